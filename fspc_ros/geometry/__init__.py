@@ -1,0 +1,1 @@
+"""Voxels, neighbours, normals, gravity, boxes and transforms, on NumPy arrays in metres."""
