@@ -1,0 +1,42 @@
+# Each target installs and builds what it needs, under .workspace/, and skips what is done.
+SHELL := bash
+WORKSPACE := .workspace/$(or $(ROS_DISTRO),wheels)
+IN_WORKSPACE := . tools/env.sh &&
+INSTALLED := $(WORKSPACE)/installed
+BUILT := $(WORKSPACE)/built
+SOURCES := CMakeLists.txt package.xml $(shell find config fspc_ros launch msg scripts srv \
+	-type f -not -path '*/__pycache__/*')
+
+.PHONY: help demo test lint build clean
+
+help:
+	@echo 'make demo             teach a few objects in a simulated room, over ROS'
+	@echo 'make demo BAG=path    play your own bag (TOPIC=name if it has several clouds)'
+	@echo 'make demo VIEWER=1    keep playing, and teach by clicking in a browser'
+	@echo 'make test             ruff, mypy and pytest (TESTS=test/ros runs a part)'
+	@echo 'make build            install and build only; then: source tools/env.sh'
+	@echo 'make clean            remove all that these have made'
+
+demo: $(BUILT)
+	@$(IN_WORKSPACE) python -m fspc_ros.ros.demo $(if $(BAG),--bag "$$BAG") \
+		$(if $(TOPIC),--topic "$$TOPIC") $(if $(PRESET),--preset "$$PRESET") $(if $(VIEWER),--viewer)
+
+test: lint $(BUILT)
+	@command -v chromium chromium-browser google-chrome >/dev/null || tools/apt.sh chromium
+	$(IN_WORKSPACE) pytest $(TESTS)
+
+lint: $(INSTALLED)
+	$(IN_WORKSPACE) ruff check && ruff format --check && mypy
+
+build: $(BUILT)
+
+clean:
+	rm -rf .workspace out
+
+$(INSTALLED): setup.py tools/install.sh tools/ros-wheels.txt
+	@tools/install.sh $(WORKSPACE)/venv
+	@touch $@
+
+$(BUILT): $(INSTALLED) $(SOURCES)
+	@tools/build.sh
+	@touch $@

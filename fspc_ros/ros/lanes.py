@@ -1,0 +1,55 @@
+"""A thread for each callback group of a node.
+
+For every message, rclpy's executors rebuild a wait set of all the node's entities, in Python. An
+executor that sees one group alone keeps that cost low for TF and clouds, and a slow service holds
+neither up.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Thread
+from typing import Any
+
+from rclpy.callback_groups import CallbackGroup
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.timer import Timer
+
+
+class Lane(SingleThreadedExecutor):
+    """Spins one group from now on. `on_end` is called once ROS has shut down."""
+
+    def __init__(self, node: Node, group: CallbackGroup, on_end: Callable[[], None]) -> None:
+        super().__init__(context=node.context)
+        self._node, self._group, self._on_end = node, group, on_end
+        if group is node.default_callback_group:
+            self.add_node(node)  # A node has one executor to wake, as when it subscribes to /clock.
+        self._open = True
+        self._thread = Thread(target=self._spin, daemon=True)
+        self._thread.start()
+
+    def get_nodes(self) -> list[Node]:
+        return [self._node]
+
+    def can_execute(self, entity: Any) -> bool:
+        return entity.callback_group is self._group and super().can_execute(entity)
+
+    def close(self) -> None:
+        """Let a running callback finish, so that its request is answered."""
+        self._open = False
+        self.create_task(lambda: None)  # Ends the wait, which a bare wake() would only restart.
+        self._thread.join(timeout=3.0)
+
+    def _spin(self) -> None:
+        with suppress(ExternalShutdownException):
+            while self._open and self.context.ok():
+                self.spin_once()
+        self._on_end()
+
+
+def steady_timer(
+    node: Node, seconds: float, callback: Callable[[], None], group: CallbackGroup | None
+) -> Timer:
+    """A timer that keeps running while simulated time stands still or jumps."""
+    return node.create_timer(seconds, callback, group, Clock(clock_type=ClockType.STEADY_TIME))

@@ -1,0 +1,134 @@
+"""ROS parameters, generated from the settings classes."""
+
+from array import array
+from collections.abc import Callable, Collection
+from difflib import get_close_matches
+from pathlib import PurePath
+from typing import Any, TypeVar, cast
+
+import yaml
+from rcl_interfaces.msg import (
+    FloatingPointRange,
+    IntegerRange,
+    ParameterDescriptor,
+    SetParametersResult,
+)
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from fspc_ros.config.base import Settings
+from fspc_ros.errors import FspcError, InputError
+
+Group = TypeVar("Group", bound=Settings)
+
+
+class Parameters:
+    """Declares a parameter for each field of each class; `parameters[cls]` is the current group.
+
+    A mistake at start-up raises `InputError`. A later change is validated as a whole, and then
+    handed to `on_change`, which may still refuse it with an `FspcError`.
+    """
+
+    def __init__(self, node: Node, *classes: type[Settings], fixed: Collection[str] = ()) -> None:
+        self.on_change: Callable[[Settings], None] = lambda group: None
+        self._node, self._classes = node, classes
+        self._fields = {
+            name: field
+            for cls in classes
+            for name, field in cls.model_json_schema()["properties"].items()
+        }
+        # rclpy has no public way to tell a value that the user gave from a default.
+        overrides = node._parameter_overrides
+        self._given = self._plain(list(overrides.values()))
+        self._groups = self._validated(self._given)
+        for name, value in self._values().items():
+            descriptor = _descriptor(self._fields[name], read_only=name in fixed)
+            node.declare_parameter(name, value, descriptor, ignore_override=True)
+        self._warn_of_unknown(overrides)
+        self._following = False
+        node.add_on_set_parameters_callback(self._on_set)
+
+    def __getitem__(self, cls: type[Group]) -> Group:
+        return cast(Group, self._groups[cls])
+
+    def _validated(self, given: dict[str, Any]) -> dict[type[Settings], Settings]:
+        return {
+            cls: cls(**{name: given[name] for name in cls.model_fields if name in given})
+            for cls in self._classes
+        }
+
+    def _values(self) -> dict[str, Any]:
+        return {name: _for_ros(value) for group in self._groups.values() for name, value in group}
+
+    def _plain(self, parameters: list[Parameter]) -> dict[str, Any]:
+        known = [parameter for parameter in parameters if parameter.name in self._fields]
+        return {each.name: _from_ros(each, self._fields[each.name]) for each in known}
+
+    def _warn_of_unknown(self, names: Collection[str]) -> None:
+        # Only a warning: a file keyed by /** may serve other nodes too.
+        for name in names:
+            if not self._node.has_parameter(name):
+                alike = get_close_matches(name, self._fields, n=1)
+                hint = f"; did you mean {alike[0]}?" if alike else ""
+                self._node.get_logger().warning(f"Ignoring the unknown parameter {name}{hint}")
+
+    def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
+        if not self._following:
+            try:
+                self._apply(self._plain(parameters))
+            except FspcError as error:
+                return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _apply(self, changes: dict[str, Any]) -> None:
+        groups, before = self._validated(self._given | changes), self._values()
+        for cls, group in groups.items():
+            if group != self._groups[cls]:
+                self.on_change(group)
+        self._given, self._groups = self._given | changes, groups
+        # A preset brings other values with it, which `ros2 param get` must show.
+        followers = [
+            Parameter(name, value=value)
+            for name, value in self._values().items()
+            if name not in changes and value != before[name]
+        ]
+        self._following = True
+        self._node.set_parameters(followers)
+        self._following = False
+
+
+def _descriptor(field: dict[str, Any], read_only: bool) -> ParameterDescriptor:
+    # Typed dynamically, or ROS would refuse 50 for 50.0. The settings classes check the types.
+    descriptor = ParameterDescriptor(
+        description=field["description"], read_only=read_only, dynamic_typing=True
+    )
+    low, high = field.get("minimum"), field.get("maximum")
+    if "enum" in field:
+        descriptor.additional_constraints = "One of: " + ", ".join(field["enum"])
+    elif field.get("type") == "integer" and None not in (low, high):
+        descriptor.integer_range = [IntegerRange(from_value=low, to_value=high)]
+    elif None not in (low, high):
+        bounds = FloatingPointRange(from_value=float(field["minimum"]), to_value=float(field["maximum"]))
+        descriptor.floating_point_range = [bounds]
+    return descriptor
+
+
+def _for_ros(value: Any) -> Any:
+    if value is None or isinstance(value, PurePath):
+        return str(value or "")
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _from_ros(parameter: Parameter, field: dict[str, Any]) -> Any:
+    value = parameter.value
+    if value is None:
+        raise InputError(f"{parameter.name} needs a value")
+    if value == "" and {"type": "null"} in field.get("anyOf", ()):
+        return None
+    if isinstance(value, str) and field.get("type") == "array":
+        # `ros2 param set` sends a list that mixes integers and floats as text.
+        try:
+            return yaml.safe_load(value)
+        except yaml.YAMLError:
+            return value
+    return list(value) if isinstance(value, array) else value

@@ -1,0 +1,117 @@
+"""A subscription that takes its QoS and message type from whoever publishes."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rclpy.callback_groups import CallbackGroup
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription, SubscriptionEventCallbacks
+
+from fspc_ros.ros.lanes import steady_timer
+
+_POLL_SECONDS = 0.25
+# Only a cushion for bursts: callbacks return at once, and the worker keeps the newest cloud.
+_DEPTH = 5
+
+
+class MatchedSubscription:
+    """Reliable where every publisher offers that, since a large cloud seldom survives best effort.
+
+    `types` are those that `callback` can take, the likeliest first. `reliability` is auto,
+    reliable or best_effort. `topic` and `reliability` may be changed from any thread; an empty
+    topic means no subscription.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        topic: str,
+        types: Sequence[type],
+        callback: Callable[[Any], None],
+        reliability: str = "auto",
+        group: CallbackGroup | None = None,
+    ) -> None:
+        self.topic, self.reliability = topic, reliability
+        self._node, self._callback, self._group = node, callback, group
+        self._types = {_type_name(kind): kind for kind in types}
+        self._subscription: Subscription | None = None
+        self._terms: tuple[str, type, QoSProfile] | None = None
+        # Polled in the subscription's own group, so that it is never replaced while in use.
+        self._timer = steady_timer(node, _POLL_SECONDS, self.match, group)
+
+    @property
+    def resolved_topic(self) -> str:
+        return self._node.resolve_topic_name(self.topic)
+
+    def match(self) -> None:
+        """Subscribe anew if the publishers have changed. Call this only from the group's thread."""
+        terms = self._wanted_terms(self.topic)
+        if terms == self._terms:
+            return
+        if self._subscription is not None:
+            self._node.destroy_subscription(self._subscription)
+        self._subscription, self._terms = None, terms
+        if terms is not None:
+            topic, kind, qos = terms
+            self._subscription = self._node.create_subscription(
+                kind,
+                topic,
+                self._callback,
+                qos,
+                callback_group=self._group,
+                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+            )
+
+    def explain_silence(self) -> str:
+        """Who publishes the topic and how, and what to try."""
+        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        text = f"{self.resolved_topic} has {len(publishers)} publisher(s)"
+        if not publishers:
+            others = [
+                name
+                for name, kinds in self._node.get_topic_names_and_types()
+                if kinds[0] in self._types
+                and self._node.count_publishers(name)
+                and not name.startswith(self._node.resolve_topic_name("~") + "/")
+            ]
+            if others:
+                return f"{text}. Did you mean one of these? {', '.join(others)}"
+            return f"{text}. Is the driver running, with the same ROS_DOMAIN_ID?"
+        offers = ", ".join(
+            f"{each.node_name} ({each.topic_type}, {each.qos_profile.reliability.name.lower()}, "
+            f"{each.qos_profile.durability.name.lower()})"
+            for each in publishers
+        )
+        if not any(each.topic_type in self._types for each in publishers):
+            return f"{text}: {offers}. The type must be {' or '.join(self._types)}."
+        if self.reliability == "reliable" and not _all_reliable(publishers):
+            return f"{text}: {offers}. reliability is forced to reliable: set it to auto."
+        return f"{text}: {offers}. If it is sending, large messages may be getting lost in DDS."
+
+    def _wanted_terms(self, topic: str) -> tuple[str, type, QoSProfile] | None:
+        if not topic:
+            return None
+        found = self._node.get_publishers_info_by_topic(topic)
+        usable = [each for each in found if each.topic_type in self._types]
+        reliable = self.reliability == "reliable" or (
+            self.reliability == "auto" and _all_reliable(usable)
+        )
+        latched = bool(usable) and all(
+            each.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for each in usable
+        )
+        qos = QoSProfile(
+            depth=_DEPTH,
+            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )
+        offered = {each.topic_type for each in usable} or self._types
+        return topic, next(kind for name, kind in self._types.items() if name in offered), qos
+
+
+def _all_reliable(publishers: list[Any]) -> bool:
+    return all(each.qos_profile.reliability == ReliabilityPolicy.RELIABLE for each in publishers)
+
+
+def _type_name(kind: type) -> str:
+    return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"

@@ -1,0 +1,5 @@
+# One stored view of a taught object.
+int64 id
+string label
+builtin_interfaces/Time time  # When it was taught, by the wall clock.
+string source                 # Where it came from.

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Make the virtual environment $1, with every dependency and, if no ROS is sourced, the ROS wheels.
+set -euo pipefail
+venv=$1
+TORCH=2.13.0
+export PIP_DISABLE_PIP_VERSION_CHECK=1
+
+tools/apt.sh cmake g++ make python3-dev python3-venv libegl1 libgl1 libgomp1 libusb-1.0-0
+if [ -n "${ROS_DISTRO:-}" ]; then
+  tools/apt.sh python3-colcon-common-extensions "ros-$ROS_DISTRO-"{tf2,vision,visualization}-msgs
+  python3 -m venv --system-site-packages "$venv"
+  # ROS's own modules are built against the system's major version of NumPy.
+  ros=("numpy==$(python3 -c 'import numpy; print(numpy.__version__.split(".")[0])').*")
+else
+  python3 -m venv "$venv"
+  ros=(-r tools/ros-wheels.txt)
+fi
+. "$venv/bin/activate"
+
+echo "Installing the Python dependencies into $venv"
+# Without a GPU, avoid the gigabytes of CUDA that come with the default build of torch.
+if ! python -m pip show -q torch 2>/dev/null && ! nvidia-smi >/dev/null 2>&1; then
+  python -m pip install -q "torch==$TORCH+cpu" 2>/dev/null ||
+    python -m pip install -q "torch==$TORCH" --index-url https://download.pytorch.org/whl/cpu
+fi
+python -m pip install -q -e '.[dev]' "${ros[@]}"
+
+if [ -z "${ROS_DISTRO:-}" ]; then
+  # The wheels' CMake files name the Python that built them: NumPy's headers are in the virtual
+  # environment here, and Python's own under its base prefix.
+  built_with='/opt/python/cp3[0-9]*-cp3[0-9]*'
+  base=$(python -c 'import sys; print(sys.base_prefix)')
+  { grep -rlZ --include='*.cmake' "$built_with" "$VIRTUAL_ENV" || true; } |
+    xargs -0r sed -i -e "s|$built_with/lib/|$VIRTUAL_ENV/lib/|g" -e "s|$built_with|$base|g"
+fi
