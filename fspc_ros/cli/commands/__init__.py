@@ -1,0 +1,1 @@
+"""Recognise objects in point clouds from a few examples."""

@@ -1,0 +1,1 @@
+"""Measure accuracy on your own data or on simulated scenes."""

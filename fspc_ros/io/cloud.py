@@ -1,0 +1,66 @@
+"""What the readers return, and the size past which they refuse."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fspc_ros.errors import InputError
+
+MAX_MESSAGE_POINTS = 20_000_000
+MAX_FILE_POINTS = 200_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """The points of a file, in its order."""
+
+    xyz: np.ndarray  # (N, 3); float32 if the file's are, else float64
+    colors: np.ndarray | None = None  # (N, 3) uint8
+    fields: dict[str, np.ndarray] = field(default_factory=dict)  # (N,) each
+    rows: int = 1  # above 1 if the points are an image's pixels
+    faces: np.ndarray | None = None  # (F, 3) rows of xyz, if the file is a mesh
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """One cloud from a sensor or a file, with what is known of where it was taken."""
+
+    xyz: np.ndarray  # (N, 3) or (H, W, 3) in metres; may hold NaN and infinities
+    name: str = ""
+    stamp: float = 0.0  # seconds
+    frame_id: str = ""
+    pose: np.ndarray | None = None  # fixed_from_sensor (4, 4)
+    up: np.ndarray | None = None  # (3,) in the cloud's frame
+    fixed_frame: str = ""  # the frame that `pose` leads to
+
+
+def check_size(points: int, limit: int) -> None:
+    """Refuse a cloud by its declared size, before memory is taken for it."""
+    if points > limit:
+        raise InputError(f"{points:,} points are over the limit of {limit:,}: split or thin them")
+
+
+def cloud_from_columns(columns: dict[str, np.ndarray]) -> Cloud:
+    """Sort named columns (N,) into coordinates, colours and the rest."""
+    names = {name.lower(): name for name in columns}
+    if not names.keys() >= set("xyz"):
+        raise InputError(f"it needs the columns x, y and z, but has: {', '.join(columns)}")
+    rest = dict(columns)
+    xyz = np.stack([rest.pop(names[axis]) for axis in "xyz"], axis=1)
+    single = xyz.dtype.kind == "f" and xyz.itemsize <= 4
+    colors = None
+    for channels in (("red", "green", "blue"), ("r", "g", "b")):
+        if colors is None and names.keys() >= set(channels):
+            colors = _to_bytes(np.stack([rest.pop(names[name]) for name in channels], axis=1))
+    return Cloud(xyz.astype(np.float32 if single else np.float64, copy=False), colors, rest)
+
+
+def _to_bytes(colors: np.ndarray) -> np.ndarray:
+    """Files give colours from 0 to 1, to 255 or to 65,535, whatever their type allows."""
+    colors = np.nan_to_num(colors)
+    top = colors.max(initial=0)
+    if top > 255:
+        colors = colors // 256
+    elif top <= 1 and colors.dtype.kind == "f":
+        colors = np.rint(colors * 255)
+    return colors.astype(np.uint8)

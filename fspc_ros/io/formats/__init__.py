@@ -1,0 +1,1 @@
+"""One module a file format. Use them through `io.files`."""

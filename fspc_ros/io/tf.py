@@ -1,0 +1,160 @@
+"""A TF tree without tf2, for the node and for bags alike."""
+
+import math
+import threading
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fspc_ros.errors import FspcError
+from fspc_ros.geometry.transforms import pose_from
+from fspc_ros.io.headers import frame_name, frame_of, stamp_of
+
+FIXED_FRAMES = ("map", "odom", "world")
+HISTORY_SECONDS = 30.0
+_JUMP_SECONDS = 2.0  # A transform this much older than the last: the clock has gone back.
+_ROUNDING_SECONDS = 1e-5
+
+
+class TransformError(FspcError):
+    """No transform. The message names the frames, and the gap in time if that is the cause."""
+
+
+class TransformPendingError(TransformError):
+    """The frames are linked, but TF has not reached the stamp yet: waiting may help."""
+
+
+@dataclass
+class _Link:
+    """Where a frame has been in its parent: x, y, z and a quaternion at each stamp."""
+
+    child: str
+    parent: str
+    static: bool
+    stamps: list[float] = field(default_factory=list)
+    samples: list[tuple[float, ...]] = field(default_factory=list)
+
+    def insert(self, stamp: float, sample: tuple[float, ...]) -> None:
+        index = bisect_left(self.stamps, stamp)
+        end = index + (self.stamps[index : index + 1] == [stamp])
+        self.stamps[index:end], self.samples[index:end] = [stamp], [sample]
+        expired = bisect_left(self.stamps, self.stamps[-1] - HISTORY_SECONDS)
+        del self.stamps[:expired], self.samples[:expired]
+
+    def pose(self, stamp: float | None) -> np.ndarray:
+        """parent_from_child."""
+        sample = self.samples[-1] if self.static or stamp is None else self._sample(stamp)
+        return pose_from(sample[:3], sample[3:])
+
+    def _sample(self, stamp: float) -> tuple[float, ...]:
+        # SLAM corrects odometry now and then, and a correction holds until the next (REP 105).
+        hold = HISTORY_SECONDS if _role(self.child) == "odom" else _ROUNDING_SECONDS
+        if stamp > self.stamps[-1] + hold:
+            raise TransformPendingError(self._gap(stamp, self.stamps[-1], "after the newest"))
+        if stamp < self.stamps[0] - hold:
+            raise TransformError(self._gap(stamp, self.stamps[0], "before the oldest"))
+        after = bisect_left(self.stamps, stamp)
+        if after in (0, len(self.stamps)):
+            return self.samples[max(after - 1, 0)]
+        share = (stamp - self.stamps[after - 1]) / (self.stamps[after] - self.stamps[after - 1])
+        return _interpolate(self.samples[after - 1], self.samples[after], share)
+
+    def _gap(self, stamp: float, nearest: float, side: str) -> str:
+        gap = abs(stamp - nearest)
+        hint = "; sensor and TF may be on different clocks (check use_sim_time)" * (gap > 1.0)
+        return (
+            f"the stamp {stamp:.3f} is {gap:.3f} s {side} transform "
+            f"between {self.parent!r} and {self.child!r}{hint}"
+        )
+
+
+class TransformTree:
+    """The last `HISTORY_SECONDS` of TF. Any thread may call any method."""
+
+    def __init__(self) -> None:
+        self._links: dict[str, _Link] = {}
+        self._lock = threading.Lock()
+
+    def add(self, transform: Any, static: bool = False) -> None:
+        """Take a TransformStamped. As in tf2, one that is not a rigid motion is ignored."""
+        parent, child = frame_of(transform), frame_name(transform.child_frame_id)
+        t, q = transform.transform.translation, transform.transform.rotation
+        norm = math.hypot(q.x, q.y, q.z, q.w)
+        if parent == child or not (0.9 < norm < 1.1 and math.isfinite(t.x + t.y + t.z)):
+            return
+        stamp = stamp_of(transform)
+        with self._lock:
+            link = self._links.get(child)
+            if (
+                link is None
+                or static
+                or link.static
+                or link.parent != parent
+                or stamp < link.stamps[-1] - _JUMP_SECONDS
+            ):
+                link = self._links[child] = _Link(child, parent, static)
+            link.insert(stamp, (t.x, t.y, t.z, q.x / norm, q.y / norm, q.z / norm, q.w / norm))
+
+    def clear_dynamic(self) -> None:
+        """Forget all but the static transforms, as when a bag starts over."""
+        with self._lock:
+            self._links = {child: link for child, link in self._links.items() if link.static}
+
+    def lookup(self, target: str, source: str, stamp: float | None = None) -> np.ndarray:
+        """target_from_source (4, 4) at `stamp` seconds, or the latest. Raises `TransformError`."""
+        target, source = frame_name(target), frame_name(source)
+        with self._lock:
+            try:
+                from_target, from_source = self._ancestors(target), self._ancestors(source)
+                common = next((frame for frame in from_source if frame in from_target), None)
+                if common is None:
+                    known = ", ".join(sorted(self._frames())[:20]) or "none"
+                    raise TransformError(f"TF does not link them (its frames: {known})")
+                common_from_target = self._compose(target, common, stamp)
+                return np.linalg.inv(common_from_target) @ self._compose(source, common, stamp)
+            except TransformError as error:
+                raise type(error)(f"no transform from {source!r} to {target!r}: {error}") from None
+
+    def fixed_frame(self, source: str) -> str | None:
+        """The first of map, odom and world that TF links to `source`, in any namespace."""
+        source = frame_name(source)
+        with self._lock:
+            ancestors = self._ancestors(source)
+            linked = [f for f in sorted(self._frames()) if self._ancestors(f)[-1] == ancestors[-1]]
+        # Ancestors first: in a fleet's tree, the robot's own odom.
+        frames = [*ancestors, *linked]
+        return next((f for role in FIXED_FRAMES for f in frames if _role(f) == role), None)
+
+    def _frames(self) -> set[str]:
+        return {*self._links, *(link.parent for link in self._links.values())}
+
+    def _ancestors(self, frame: str) -> list[str]:
+        """The frame, its parent and so on, to the root or until a loop closes."""
+        chain = [frame]
+        while (link := self._links.get(chain[-1])) and link.parent not in chain:
+            chain.append(link.parent)
+        return chain
+
+    def _compose(self, frame: str, ancestor: str, stamp: float | None) -> np.ndarray:
+        pose = np.eye(4)
+        while frame != ancestor:
+            pose, frame = self._links[frame].pose(stamp) @ pose, self._links[frame].parent
+        return pose
+
+
+def _role(frame: str) -> str:
+    return frame.rpartition("/")[2]
+
+
+def _interpolate(
+    first: tuple[float, ...], second: tuple[float, ...], share: float
+) -> tuple[float, ...]:
+    """Linear in position and spherical in rotation."""
+    a, b = np.array(first), np.array(second)
+    cosine = a[3:] @ b[3:]
+    angle = max(math.acos(min(abs(cosine), 1.0)), 1e-6)
+    weight = math.copysign(math.sin(share * angle), cosine)
+    quaternion = (math.sin((1 - share) * angle) * a[3:] + weight * b[3:]) / math.sin(angle)
+    return (*(a[:3] + share * (b[:3] - a[:3])), *quaternion)

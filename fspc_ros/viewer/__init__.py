@@ -1,0 +1,1 @@
+"""Pictures of clouds and objects, in files and in a browser."""

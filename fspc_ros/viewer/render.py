@@ -1,0 +1,104 @@
+"""Points to pixels, with no display or GPU."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from fspc_ros.geometry.jit import kernel
+
+_ELEVATION = np.radians(36)
+_MARGIN = 0.05  # of the picture, around the scene
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """A perspective view of a z-up scene."""
+
+    eye: np.ndarray
+    axes: np.ndarray  # rows: right, down, forward
+    focal: float  # pixels
+    centre: np.ndarray  # the pixel on the forward axis
+    size: tuple[int, int]  # width, height
+
+    @classmethod
+    def framing(cls, points: np.ndarray, heading: float, width: int) -> "Camera":
+        """Looks down on points (N, 3) along `heading`. The picture's height follows their shape."""
+        level = np.array([np.cos(heading), np.sin(heading), 0.0])
+        forward = np.cos(_ELEVATION) * level - [0.0, 0.0, np.sin(_ELEVATION)]
+        right = np.cross(level, [0.0, 0.0, 1.0])
+        axes = np.array([right, np.cross(forward, right), forward])
+        low, high = points.min(axis=0), points.max(axis=0)
+        eye = (low + high) / 2 - forward * max(2 * np.linalg.norm(high - low), 0.1)
+        seen = cls(eye, axes, 1.0, np.zeros(2), (0, 0)).project(points)[:, :2]
+        low, high = seen.min(axis=0), seen.max(axis=0)
+        span = np.maximum(high - low, 1e-3)
+        size = np.array([width, int(width * np.clip(span[1] / span[0], 0.45, 0.7)) // 2 * 2])
+        focal = (1 - 2 * _MARGIN) * (size / span).min()
+        return cls(eye, axes, focal, size / 2 - focal * (low + high) / 2, (size[0], size[1]))
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        """Column, row and depth (..., 3)."""
+        seen = (points - self.eye) @ self.axes.T
+        seen[..., :2] = seen[..., :2] * self.focal / seen[..., 2:] + self.centre
+        return seen
+
+
+def render(
+    camera: Camera, points: np.ndarray, colors: np.ndarray, background: np.ndarray
+) -> np.ndarray:
+    """An image (H, W, 3) from 0 to 1, of points (N, 3) as lit discs that just close their gaps."""
+    width, height = camera.size
+    image = np.tile(background, (height, width, 1))
+    if not len(points):
+        return image
+    seen = camera.project(points)
+    spacing, normals = _surface(points)
+    radii = np.clip(0.7 * spacing * camera.focal / seen[:, 2], width / 1600, width / 330)
+    depth, nearest = _splat(seen, radii, width, height)
+    light = np.array([-0.35, -0.8, -0.5]) @ camera.axes  # From above, over the left shoulder.
+    normals *= -np.sign(normals @ camera.axes[2])[:, None]
+    lit = colors * (0.8 + 0.24 * normals @ light)[:, None]
+    drawn = nearest >= 0
+    image[drawn] = lit[nearest[drawn]] * _outline(depth, drawn, camera)[drawn, None]
+    return image.clip(0, 1)
+
+
+def _surface(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's distance to its near neighbours, and its normal."""
+    count = min(16, len(points))
+    distances, neighbours = cKDTree(points).query(points, range(1, count + 1))
+    around = points.astype(np.float32)[neighbours]
+    around -= around.mean(axis=1, keepdims=True)
+    normals = np.linalg.eigh(around.transpose(0, 2, 1) @ around)[1][:, :, 0]
+    return distances[:, min(4, count - 1)], normals.astype(np.float64)
+
+
+def _outline(depth: np.ndarray, drawn: np.ndarray, camera: Camera) -> np.ndarray:
+    """Eye-dome lighting: a pixel darkens where its neighbours are much nearer than it is."""
+    reach = max(camera.size[0] // 600, 1)
+    # In pixels' widths, so that it looks alike on a table and in a hall.
+    height = np.where(drawn, np.log(depth, where=drawn, out=np.zeros_like(depth)), 1e3)
+    height *= camera.focal / reach
+    steps = sum(
+        np.clip(height - np.roll(height, shift, axis) - 4, 0, 25)
+        for axis in (0, 1)
+        for shift in (-reach, reach)
+    )
+    return np.exp(-0.007 * steps)
+
+
+@kernel
+def _splat(
+    seen: np.ndarray, radii: np.ndarray, width: int, height: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The depth and the index of the nearest disc at each pixel; -1 where there is none."""
+    depth = np.full((height, width), np.inf)
+    nearest = np.full((height, width), -1)
+    for i in range(len(seen)):
+        x, y, z, radius = seen[i, 0], seen[i, 1], seen[i, 2], radii[i]
+        for row in range(max(int(y - radius), 0), min(int(y + radius) + 2, height)):
+            for column in range(max(int(x - radius), 0), min(int(x + radius) + 2, width)):
+                if (column - x) ** 2 + (row - y) ** 2 <= radius**2 and z < depth[row, column]:
+                    depth[row, column], nearest[row, column] = z, i
+    return depth, nearest

@@ -1,0 +1,59 @@
+"""The Python API and the `fspc` command, for pip. colcon builds from CMakeLists.txt instead."""
+
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+ROOT = Path(__file__).parent
+VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "fspc_ros/__init__.py").read_text())[0]
+
+EXTRAS = {
+    "viewer": ["viser>=1.0"],
+    "fleet": ["distributed>=2024.8"],
+}
+EXTRAS["all"] = [name for extra in EXTRAS.values() for name in extra]
+EXTRAS["dev"] = [
+    *EXTRAS["all"],
+    "mypy",
+    "playwright",
+    "psutil",
+    "pytest",
+    "pytest-timeout",
+    "ruff",
+    "types-PyYAML",
+]
+
+setup(
+    name="fspc_ros",
+    version=VERSION,
+    description="Few-shot object recognition in point clouds, for ROS 2 and for Python",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=["fspc_ros", "fspc_ros.*"]),
+    include_package_data=True,
+    install_requires=[
+        "laspy[lazrs]>=2.5",
+        "matplotlib>=3.6",
+        "mcap>=1.1",
+        "numba>=0.59",
+        "numpy>=1.23",
+        "openTSNE>=1.0",
+        "pillow>=9.0",
+        "POT>=0.9.3",
+        "pydantic>=2.5",
+        "pypcd4>=1.2",
+        "pyyaml>=5.4",
+        "rich>=13.0",
+        "rosbags>=0.11",
+        "safetensors>=0.4",
+        "scikit-learn>=1.3",
+        "scipy>=1.10",
+        "threadpoolctl>=3.1",
+        "torch>=2.3",
+        "trimesh>=4.6",
+        "typer>=0.19",
+    ],
+    extras_require=EXTRAS,
+    entry_points={"console_scripts": ["fspc = fspc_ros.cli.main:main"]},
+)
