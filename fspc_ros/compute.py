@@ -14,7 +14,9 @@ def pick_device(name: str = "auto") -> torch.device:
     if name.partition(":")[0] not in ("cpu", "cuda"):
         raise InputError(f"device {name!r} is not one of auto, cpu, cuda")
     if name != "cpu" and not torch.cuda.is_available():
-        raise InputError(f"device {name!r} was asked for, but torch {torch.__version__} sees no GPU")
+        raise InputError(
+            f"device {name!r} was asked for, but torch {torch.__version__} sees no GPU"
+        )
     return torch.device(name)
 
 

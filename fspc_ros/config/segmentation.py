@@ -45,5 +45,7 @@ class SegmentationSettings(Settings):
         if self.min_range >= self.max_range:
             raise InputError(f"min_range {self.min_range} must be below max_range {self.max_range}")
         if any(self.self_filter[axis] > self.self_filter[axis + 3] for axis in range(3)):
-            raise InputError("self_filter lists min x, y, z, then max x, y, z: a min is above its max")
+            raise InputError(
+                "self_filter lists min x, y, z, then max x, y, z: a min is above its max"
+            )
         return self

@@ -1,0 +1,95 @@
+"""Grouping rows by an integer key, in linear time and without allocating by bounding box."""
+
+import math
+
+import numpy as np
+
+from fspc_ros.geometry.jit import kernel
+
+AXIS_BITS = 21
+_HALF_AXIS = 1 << (AXIS_BITS - 1)
+
+
+@kernel
+def cell_key(x: float, y: float, z: float) -> int:
+    """The 63-bit key of the unit cube that holds a point; -1 if not finite or beyond the grid."""
+    # Two cubes short of the edge, so that the keys of a cube's neighbours never wrap.
+    if not abs(x) + abs(y) + abs(z) < _HALF_AXIS - 2:
+        return -1
+    i, j, k = math.floor(x), math.floor(y), math.floor(z)
+    return ((i + _HALF_AXIS) << 2 * AXIS_BITS) | ((j + _HALF_AXIS) << AXIS_BITS) | (k + _HALF_AXIS)
+
+
+@kernel
+def slot_of(table: np.ndarray, key: int) -> int:
+    """The row of a (key, number) hash table that holds `key`, or the empty one where it belongs."""
+    mask = len(table) - 1
+    slot = (((key ^ (key >> 29)) * 0x2545F4914F6CDD1D) >> 35) & mask
+    while table[slot, 0] != key and table[slot, 0] >= 0:
+        slot = (slot + 1) & mask
+    return slot
+
+
+@kernel
+def number_keys(keys: np.ndarray) -> tuple[np.ndarray, int, np.ndarray]:
+    """Number int64 keys by first appearance: each one's number (-1 stays), their count, the table."""
+    numbers = np.empty(len(keys), np.int32)
+    rows = 64
+    while rows < min(2 * len(keys), 1 << 16):
+        rows *= 2
+    while True:
+        table = np.full((rows, 2), -1, np.int64)
+        count, last_key, number = 0, -1, -1
+        for i in range(len(keys)):
+            # A sensor's successive points mostly share a voxel.
+            if keys[i] != last_key:
+                last_key, number = keys[i], -1
+                if last_key >= 0:
+                    slot = slot_of(table, last_key)
+                    if table[slot, 0] < 0:
+                        table[slot, 0], table[slot, 1] = last_key, count
+                        count += 1
+                        if 2 * count > rows:
+                            break
+                    number = table[slot, 1]
+            numbers[i] = number
+        if 2 * count <= rows:
+            return numbers, count, table
+        rows *= 4
+
+
+@kernel
+def group(numbers: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Group g holds the rows `members[starts[g] : starts[g + 1]]`, ascending. -1 joins none."""
+    starts = np.zeros(count + 2, np.int64)
+    for number in numbers:
+        if number >= 0:
+            starts[number + 2] += 1
+    for g in range(count):
+        starts[g + 2] += starts[g + 1]
+    members = np.empty(starts[-1], np.int64)
+    for i in range(len(numbers)):
+        if numbers[i] >= 0:
+            members[starts[numbers[i] + 1]] = i
+            starts[numbers[i] + 1] += 1
+    return members, starts[:-1]
+
+
+@kernel
+def sum_rows(rows: np.ndarray, numbers: np.ndarray, count: int) -> np.ndarray:
+    """The float64 sum (count, C) of the rows (N, C) in each group."""
+    sums = np.zeros((count, rows.shape[1]))
+    for i in range(len(rows)):
+        if numbers[i] >= 0:
+            for column in range(rows.shape[1]):
+                sums[numbers[i], column] += rows[i, column]
+    return sums
+
+
+@kernel
+def look_up(values: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """`values[numbers]` as int32, with -1 kept."""
+    found = np.empty(len(numbers), np.int32)
+    for i in range(len(numbers)):
+        found[i] = values[numbers[i]] if numbers[i] >= 0 else -1
+    return found

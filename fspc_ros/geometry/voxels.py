@@ -1,0 +1,75 @@
+"""Voxel grids."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fspc_ros.geometry.grouping import cell_key, number_keys
+from fspc_ros.geometry.jit import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Voxels:
+    centres: np.ndarray  # (V, 3): the mean of each voxel's points
+    counts: np.ndarray  # (V,)
+    of_point: np.ndarray  # (N,), -1 for a dropped point
+
+
+def voxelize(xyz: np.ndarray, size: float) -> Voxels:
+    """Equal cubes over points (N, 3). Centres are float64 if the points are, else float32."""
+    points, origin = near_origin(xyz)
+    voxels = voxels_of_keys(points, grid_keys(points, size))
+    centres = (voxels.centres + origin).astype(np.result_type(xyz.dtype, np.float32))
+    return Voxels(centres, voxels.counts, voxels.of_point)
+
+
+def voxels_of_keys(points: np.ndarray, keys: np.ndarray) -> Voxels:
+    of_point, count, _ = number_keys(keys)
+    centres, counts = _means(points, of_point, count)
+    return Voxels(centres, counts, of_point)
+
+
+def near_origin(xyz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Float32 points (N, 3), and what was subtracted from them so that map coordinates fit."""
+    flat = xyz.reshape(-1, 3)
+    # Whole kilometres: a cloud in a sensor's or a room's frame stays as it is.
+    origin = np.round(_typical_point(flat), -3)
+    with np.errstate(over="ignore", invalid="ignore"):
+        points = np.require(flat - origin if origin.any() else flat, np.float32, "CAW")
+    return points, origin
+
+
+def _typical_point(points: np.ndarray) -> np.ndarray:
+    for stride in (1 + len(points) // 500, 1):
+        sample = points[::stride].astype(np.float64)
+        reach = np.abs(sample).sum(axis=1)
+        usable = np.flatnonzero((reach > 0) & (reach < 1e8))
+        if len(usable) >= (9 if stride > 1 else 1):
+            return sample[usable[np.argsort(reach[usable])[len(usable) // 2]]]
+    return np.zeros(3)
+
+
+@kernel
+def grid_keys(points: np.ndarray, size: float) -> np.ndarray:
+    keys = np.empty(len(points), np.int64)
+    for i in range(len(points)):
+        keys[i] = cell_key(points[i, 0] / size, points[i, 1] / size, points[i, 2] / size)
+    return keys
+
+
+@kernel
+def _means(points: np.ndarray, of_point: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    sums = np.zeros((count, 4))
+    for i in range(len(points)):
+        voxel = of_point[i]
+        if voxel >= 0:
+            sums[voxel, 0] += points[i, 0]
+            sums[voxel, 1] += points[i, 1]
+            sums[voxel, 2] += points[i, 2]
+            sums[voxel, 3] += 1
+    centres, counts = np.empty((count, 3), np.float32), np.empty(count, np.int32)
+    for voxel in range(count):
+        counts[voxel] = sums[voxel, 3]
+        for axis in range(3):
+            centres[voxel, axis] = sums[voxel, axis] / sums[voxel, 3]
+    return centres, counts

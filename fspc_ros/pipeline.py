@@ -1,0 +1,82 @@
+"""From a cloud to labelled objects: segment, describe, classify."""
+
+from dataclasses import dataclass
+from time import perf_counter
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fspc_ros.config.segmentation import SegmentationSettings
+from fspc_ros.fewshot.classifier import FewShotClassifier
+from fspc_ros.geometry.boxes import Box
+from fspc_ros.segmentation.cutouts import cut_out, cut_out_all
+from fspc_ros.segmentation.sampling import SCENE_UNIT
+from fspc_ros.segmentation.segmenter import Segmenter
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    label: str
+    score: float  # 0 to 1
+    box: Box  # in the cloud's frame
+    indices: np.ndarray  # into xyz.reshape(-1, 3)
+    points: (
+        np.ndarray
+    )  # up to 1,024 of them, z up and near the origin: what is described and taught
+    features: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    detections: list[Detection]
+    up: np.ndarray  # in the cloud's frame
+    kept_points: int  # finite, in range and not on the robot
+    seconds: dict[str, float]  # by stage
+
+
+class Pipeline:
+    """Keeps no state between clouds. `settings`, if given, replaces the preset."""
+
+    def __init__(
+        self,
+        classifier: FewShotClassifier,
+        preset: str = "room",
+        settings: SegmentationSettings | None = None,
+    ) -> None:
+        self.classifier = classifier
+        self.segmenter = Segmenter(settings or SegmentationSettings(preset=preset))
+
+    def process(self, xyz: ArrayLike, up: ArrayLike | None = None) -> list[Detection]:
+        """`xyz` is (N, 3) or (H, W, 3) in metres, and may hold NaN. `up` is in the same frame."""
+        return self.analyse(xyz, up).detections
+
+    def analyse(self, xyz: ArrayLike, up: ArrayLike | None = None) -> Frame:
+        """`process`, with what diagnostics need."""
+        start = perf_counter()
+        segmentation = self.segmenter.split(xyz, up)
+        cutouts = cut_out_all(segmentation)
+        segmented = perf_counter()
+        features = self.classifier.describe([cutout.points for cutout in cutouts])
+        described = perf_counter()
+        named = self.classifier.assign(features)
+        detections = [
+            Detection(str(label), float(score), cutout.box, cutout.indices, cutout.points, feature)
+            for label, score, cutout, feature in zip(
+                named.labels, named.scores, cutouts, features, strict=True
+            )
+        ]
+        seconds = {
+            "segment": segmented - start,
+            "describe": described - segmented,
+            "classify": perf_counter() - described,
+        }
+        return Frame(detections, segmentation.up, int(segmentation.voxels.counts.sum()), seconds)
+
+    def warm_up(self) -> None:
+        """Load or compile every kernel, so that the first real cloud is as quick as the rest."""
+        x, y = np.mgrid[-1:1:80j, -1:1:80j]
+        box_on_floor = np.stack([x, y, np.where(np.maximum(abs(x), abs(y)) < 0.3, 1.6, 2.0)], -1)
+        cloud = box_on_floor * SCENE_UNIT[self.segmenter.settings.preset]
+        points = cut_out(self.segmenter.split(cloud), np.arange(x.size)).points
+        self.process(cloud)
+        self.classifier.assign(self.classifier.describe([points]))

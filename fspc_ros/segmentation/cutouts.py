@@ -1,0 +1,50 @@
+"""Each object's points, stood upright, and its box."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fspc_ros.geometry.boxes import Box, tightest_box
+from fspc_ros.geometry.grouping import group
+from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.transforms import about_z
+from fspc_ros.segmentation.segmenter import Segmentation
+
+MOST_POINTS = 1024
+
+
+class Cutout(NamedTuple):
+    indices: np.ndarray  # into the flat cloud
+    points: np.ndarray  # (at most MOST_POINTS, 3): an even sample, z up, about the origin
+    box: Box  # in the cloud's frame
+
+
+def cut_out_all(segmentation: Segmentation) -> list[Cutout]:
+    members, starts = group(segmentation.ids, segmentation.count)
+    spans = zip(starts, starts[1:], strict=False)
+    return [cut_out(segmentation, members[start:stop]) for start, stop in spans]
+
+
+def cut_out(segmentation: Segmentation, indices: np.ndarray) -> Cutout:
+    sample, upright = segmentation.sample, segmentation.upright
+    points, anchor = _upright_sample(sample.points, indices, upright)
+    heading, centre, size = tightest_box(points)
+    box = Box(sample.origin + anchor + centre @ upright, size, upright.T @ about_z(heading))
+    return Cutout(indices, points, box)
+
+
+@kernel
+def _upright_sample(
+    cloud: np.ndarray, indices: np.ndarray, upright: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sample, and the point of the cloud that became its origin."""
+    points = np.zeros((min(len(indices), MOST_POINTS), 3), np.float32)
+    anchor = cloud[indices[len(indices) // 2]]
+    for i in range(len(points)):
+        # One from each equal span, staggered: a fixed stride could follow a column of the image.
+        start, stop = i * len(indices) // len(points), (i + 1) * len(indices) // len(points)
+        row = indices[start + (i * 7919 >> 3) % (stop - start)]
+        for axis in range(3):
+            for source in range(3):
+                points[i, axis] += upright[axis, source] * (cloud[row, source] - anchor[source])
+    return points, anchor

@@ -1,0 +1,130 @@
+"""Class-agnostic segmentation: which object each point belongs to."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from fspc_ros.config.segmentation import SegmentationSettings
+from fspc_ros.geometry.grouping import look_up
+from fspc_ros.geometry.transforms import upright_rotation
+from fspc_ros.geometry.voxels import Voxels
+from fspc_ros.segmentation.graph import setting_flags
+from fspc_ros.segmentation.gravity import up_candidates
+from fspc_ros.segmentation.network import ROUNDS, SegmenterNet, Structure, load_network
+from fspc_ros.segmentation.parts import parts_of
+from fspc_ros.segmentation.patches import Patches, grow_patches
+from fspc_ros.segmentation.rounds import Assembly, Judgement, assemble
+from fspc_ros.segmentation.sampling import Sample, sample_cloud
+
+_LEAST_WHOLENESS = 0.15  # below it, a part is most likely a scrap of something larger
+_LEAST_DOUBT = 0.1  # affinity from which two objects might be one
+_NOTHING = Judgement(
+    np.empty(0, np.int32),
+    np.empty((0, len(Structure))),
+    np.empty(0),
+    np.empty((0, 0), np.int64),
+    np.empty((0, 0)),
+    np.empty((0, sum(plan.width for plan in ROUNDS)), np.float32),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """Objects are numbered from 0. Everywhere, -1 means none."""
+
+    sample: Sample
+    upright: np.ndarray  # the rotation that takes the cloud's up to z
+    patch_of_voxel: np.ndarray
+    judgement: Judgement
+    object_of_part: np.ndarray
+
+    @property
+    def up(self) -> np.ndarray:
+        return self.upright[2]
+
+    @property
+    def count(self) -> int:
+        return int(self.object_of_part.max(initial=-1)) + 1
+
+    @property
+    def voxels(self) -> Voxels:
+        """In metres, less `sample.origin`."""
+        return self.sample.voxels
+
+    @cached_property
+    def part_of_voxel(self) -> np.ndarray:
+        return look_up(self.judgement.part_of_patch, self.patch_of_voxel)
+
+    @cached_property
+    def object_of_voxel(self) -> np.ndarray:
+        return look_up(self.object_of_part, self.part_of_voxel)
+
+    @cached_property
+    def structure_of_voxel(self) -> np.ndarray:
+        """A `Structure` each; a stray voxel counts as OBJECT."""
+        likeliest = self.judgement.structure.argmax(axis=1).astype(np.int32)
+        return np.maximum(look_up(likeliest, self.part_of_voxel), Structure.OBJECT)
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        """The object of each point, flat."""
+        return look_up(self.object_of_voxel, self.voxels.of_point)
+
+    def doubts(self) -> np.ndarray:
+        """Pairs (N, 2) of objects that might be one, likeliest first."""
+        parts, slots = np.nonzero(self.judgement.affinity > _LEAST_DOUBT)
+        order = np.argsort(-self.judgement.affinity[parts, slots])
+        pairs = np.column_stack([parts, self.judgement.linked[parts, slots]])[order]
+        pairs = self.object_of_part[pairs]
+        return pairs[(pairs[:, 0] >= 0) & (pairs[:, 0] < pairs[:, 1])]
+
+
+class Segmenter:
+    """Keeps no state between clouds, so threads may share one."""
+
+    def __init__(self, settings: SegmentationSettings, network: SegmenterNet | None = None) -> None:
+        self.settings = settings
+        self._network = network or load_network()
+
+    def split(self, xyz: ArrayLike, up: ArrayLike | None = None) -> Segmentation:
+        """`xyz` is (N, 3) or (H, W, 3) in metres, and may hold NaN. `up` is in the same frame."""
+        sample = sample_cloud(xyz, self.settings)
+        patches = grow_patches(sample.surface)
+        flags = setting_flags(self.settings.preset, sample.is_view)
+        upright = upright_rotation(self._find_up(patches, flags) if up is None else up)
+        judgement = _NOTHING
+        if len(patches.areas):
+            parts = parts_of(sample.surface, patches, upright, sample.is_view)
+            judgement = assemble(self._network, Assembly.of_patches(parts, flags))
+        objects = self._number_objects(judgement, patches.of_voxel)
+        return Segmentation(sample, upright, patches.of_voxel, judgement, objects)
+
+    @torch.inference_mode()
+    def _find_up(self, patches: Patches, flags: np.ndarray) -> np.ndarray:
+        if not len(patches.areas):
+            return np.array([0.0, 0.0, 1.0])
+        directions, features = up_candidates(patches, flags)
+        return directions[int(self._network.up(torch.from_numpy(features)).argmax())]
+
+    def _number_objects(self, judgement: Judgement, patch_of_voxel: np.ndarray) -> np.ndarray:
+        part_of_voxel = look_up(judgement.part_of_patch, patch_of_voxel)
+        voxels = np.bincount(part_of_voxel + 1, minlength=len(judgement.wholeness) + 1)[1:]
+        is_object = (
+            (judgement.structure[:, Structure.OBJECT] > 0.5)
+            & (judgement.wholeness > _LEAST_WHOLENESS)
+            & (voxels >= self.settings.min_voxels)
+        )
+        return np.where(is_object, np.cumsum(is_object) - 1, -1).astype(np.int32)
+
+
+def segment(xyz: ArrayLike, preset: str = "room", up: ArrayLike | None = None) -> np.ndarray:
+    """The object id of each point of `xyz`, (N, 3) or (H, W, 3) in metres.
+
+    -1 is floor, wall, ceiling, the support under tabletop objects, or nothing. `up` is a vector in
+    the cloud's frame; without it, it is found from the scene.
+    """
+    ids = Segmenter(SegmentationSettings(preset=preset)).split(xyz, up).ids
+    return ids.reshape(np.shape(xyz)[:-1])
