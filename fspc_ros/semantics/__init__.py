@@ -1,0 +1,1 @@
+"""A class and an instance for every point of a whole scan."""
