@@ -1,0 +1,1 @@
+"""Naming objects from a few exemplars: classifier, bank, suggestions and adaptation."""

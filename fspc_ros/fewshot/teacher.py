@@ -1,0 +1,123 @@
+"""Keeps a classifier in step with a bank: the one way in which any interface teaches."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+
+from fspc_ros.errors import InputError
+from fspc_ros.fewshot.bank import Bank
+from fspc_ros.fewshot.bank_file import BankBusyError, BankError
+from fspc_ros.fewshot.classifier import FewShotClassifier
+from fspc_ros.fewshot.clouds import kept_points, object_points
+from fspc_ros.fewshot.labels import Kind, clean_label
+
+_ENCODED_AT_ONCE = 256
+_CACHED_AT_ONCE = 32  # fewer are quicker to encode at the next start than to sync to disk now
+
+
+class Teacher:
+    """Any thread may call. When a change returns, it is on disk and the classifier knows it.
+
+    A refusal is an `FspcError`, after which the classifier still serves what it knew.
+    """
+
+    def __init__(self, bank: Bank, classifier: FewShotClassifier) -> None:
+        self.bank = bank
+        self.classifier = classifier
+        self.revision = 0  # the bank's, as the classifier knows it
+        self._lock = threading.RLock()
+        self._vectors = bank.cached_features(classifier.fingerprint)  # by cloud checksum
+        self._uncached: dict[int, bytes] = {}
+        self._learn()
+
+    def add(self, label: str, clouds: Sequence[np.ndarray], source: str = "") -> list[int]:
+        """Teach that these objects (z up) are `label`. Returns the exemplars' ids."""
+        with self._changing():
+            return self.bank.add(label, clouds, source)
+
+    def reject(self, label: str, clouds: Sequence[np.ndarray], source: str = "") -> list[int]:
+        """Teach that these objects are not `label`."""
+        with self._changing():
+            if clean_label(label) not in self.bank.counts():
+                raise InputError(f"the bank has no label '{label}' to reject")
+            return self.bank.add(label, clouds, source, Kind.REJECTED)
+
+    def rename(self, old: str, new: str) -> int:
+        with self._changing():
+            return self.bank.rename(old, new)
+
+    def remove(self, label: str | None = None, ids: Iterable[int] = ()) -> int:
+        with self._changing():
+            return self.bank.remove(label, ids)
+
+    def undo(self) -> str:
+        with self._changing():
+            return self.bank.undo()
+
+    def merge(self, path: str | Path) -> int:
+        with self._changing():
+            return self.bank.merge(path)
+
+    def adapt(self, clouds: Sequence[np.ndarray], source: str = "") -> dict[str, int]:
+        """Carry the taught labels over to unlabelled objects from a new sensor or place.
+
+        The best matches join the bank as model-labelled exemplars, in place of those of any
+        earlier adaptation. Returns how many each label gained.
+        """
+        objects = [kept_points(cloud) for cloud in clouds if object_points(cloud) is not None]
+        features = self.classifier.describe(objects)
+        with self._changing():
+            self.refresh()
+            chosen, labels = self.classifier.transfer_labels(features)
+            self.bank.replace_model_labelled(labels.tolist(), [objects[i] for i in chosen], source)
+        return dict(sorted(Counter(labels.tolist()).items()))
+
+    def refresh(self) -> bool:
+        """Learn what another process changed, and say whether it had. Cheap enough to poll.
+
+        While the bank is being written this returns False at once: poll again.
+        """
+        if not self._lock.acquire(blocking=False):
+            return False
+        try:
+            if self.bank.revision(wait=0) == self.revision:
+                return False
+            self._learn()
+        except BankBusyError:
+            return False
+        finally:
+            self._lock.release()
+        return True
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._lock:
+            yield
+            self._learn()
+
+    def _learn(self) -> None:
+        revision, rows = self.bank.contents()
+        clouds, labels, kinds = zip(*rows, strict=True) if rows else ((), (), ())
+        self._encode(list(set(clouds) - self._vectors.keys()))
+        vectors = [self._vectors[cloud] for cloud in clouds]
+        if len(self._vectors) > 2 * len(clouds):
+            self._vectors = dict(zip(clouds, vectors, strict=True))
+        features = np.frombuffer(bytearray().join(vectors), "<f4")
+        self.classifier.fit_features(features.reshape(-1, self.classifier.dimension), labels, kinds)
+        self.revision = revision
+
+    def _encode(self, clouds: list[int]) -> None:
+        for start in range(0, len(clouds), _ENCODED_AT_ONCE):
+            batch = clouds[start : start + _ENCODED_AT_ONCE]
+            features = self.classifier.describe(self.bank.clouds(batch)).astype("<f4")
+            self._uncached.update(zip(batch, map(np.ndarray.tobytes, features), strict=True))
+        self._vectors.update(self._uncached)
+        if len(self._uncached) >= _CACHED_AT_ONCE:
+            # Only a cache: a read-only or full bank serves as well without it.
+            with suppress(BankError):
+                self.bank.cache_features(self.classifier.fingerprint, self._uncached)
+            self._uncached = {}
