@@ -1,0 +1,1 @@
+"""Generated rooms and objects, seen through simulated sensors, with a label for every point."""
