@@ -1,7 +1,5 @@
 """Grouping rows by an integer key, in linear time and without allocating by bounding box."""
 
-import math
-
 import numpy as np
 
 from fspc_ros.geometry.jit import kernel
@@ -14,10 +12,11 @@ _HALF_AXIS = 1 << (AXIS_BITS - 1)
 def cell_key(x: float, y: float, z: float) -> int:
     """The 63-bit key of the unit cube that holds a point; -1 if not finite or beyond the grid."""
     # Two cubes short of the edge, so that the keys of a cube's neighbours never wrap.
-    if not abs(x) + abs(y) + abs(z) < _HALF_AXIS - 2:
-        return -1
-    i, j, k = math.floor(x), math.floor(y), math.floor(z)
-    return ((i + _HALF_AXIS) << 2 * AXIS_BITS) | ((j + _HALF_AXIS) << AXIS_BITS) | (k + _HALF_AXIS)
+    on_grid = abs(x) + abs(y) + abs(z) < np.float32(_HALF_AXIS - 2)
+    i = np.int64(np.int32(np.floor(x))) + _HALF_AXIS
+    j = np.int64(np.int32(np.floor(y))) + _HALF_AXIS
+    k = np.int64(np.int32(np.floor(z))) + _HALF_AXIS
+    return (i << 2 * AXIS_BITS) | (j << AXIS_BITS) | k if on_grid else -1
 
 
 @kernel

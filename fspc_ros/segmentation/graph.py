@@ -43,6 +43,7 @@ _CENTRE, _COVARIANCE, _PLANE, _MEAN_NORMAL, _LONG, _SHORT, _RANGE, _SHAPE = (
     18,
 )
 _HALF, _QUARTER = HEADINGS // 2, HEADINGS // 4
+PLANE_COSINE = _PAIR_FEATURES - 3  # the link feature: how parallel the two parts are
 
 
 class Graph(NamedTuple):
@@ -187,9 +188,9 @@ def _describe_pair(out: np.ndarray, reach: np.ndarray, shapes: np.ndarray, a: in
     )  # fmt: skip
     for column in range(len(lengths)):
         out[column] = _soft(min(max(lengths[column], -4), 4))
-    out[_PAIR_FEATURES - 3] = abs(cosine)
-    out[_PAIR_FEATURES - 2] = facing
-    out[_PAIR_FEATURES - 1] = bend / (np.sqrt(across * across + dz * dz) + 1e-3)
+    out[PLANE_COSINE] = abs(cosine)
+    out[PLANE_COSINE + 1] = facing
+    out[PLANE_COSINE + 2] = bend / (np.sqrt(across * across + dz * dz) + 1e-3)
 
 
 @kernel

@@ -9,9 +9,9 @@ from fspc_ros.geometry.grouping import group, number_keys
 from fspc_ros.geometry.jit import kernel
 from fspc_ros.geometry.surface import Surface
 
-_FLAT_REACH, _ROUGH_REACH = 11.0, 3.5  # from a patch's seed, in voxel spacings
-_PLANE_TOLERANCE = 0.55  # in voxel edges
-_LEAST_COSINE = 0.88  # between a voxel's normal and its patch's
+_FLAT_REACH, _ROUGH_REACH = 9.0, 3.0  # from a patch's seed, in voxel spacings
+_PLANE_TOLERANCE = 0.45  # in voxel edges
+_LEAST_COSINE = 0.9  # between a voxel's normal and its patch's
 _ROUGHEST_SEED = 0.45
 _FEWEST_VOXELS = 7  # of a flat patch
 
