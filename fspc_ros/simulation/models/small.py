@@ -37,7 +37,7 @@ def _handle(radius: float, height: float) -> Mesh:
 
 
 def package(rng: Generator) -> Mesh:
-    size = rng.uniform((0.06, 0.025, 0.07), (0.22, 0.11, 0.3))
+    size = rng.uniform((0.06, 0.03, 0.08), (0.24, 0.12, 0.32))
     return box(*size) if rng.random() < 0.7 else cushion(*size, squareness=0.9)
 
 
