@@ -1,0 +1,141 @@
+"""What an object has looked like, and the label that this adds up to."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fspc_ros.fewshot.bank import Exemplar
+from fspc_ros.fewshot.labels import UNKNOWN, Kind
+
+_MEMORY = 40.0  # good views after which a vote has faded to a third
+_LEAD = 1.5  # times the current label's votes, which another needs to replace it
+_RESTART_VOTES = 4.0  # that the stored views cast after teaching changed their labels
+_MOST_LESSONS = 100
+_SAME_BEARING = 0.96  # cosine: 16 degrees
+_AGEING = 0.97  # a frame, so that a stored view gives way to a newer one nearly as good
+
+
+@dataclass(eq=False, slots=True)
+class Glimpse:
+    """One view of an object."""
+
+    points: np.ndarray  # (n, 3), z up
+    features: np.ndarray
+    bearing: tuple[float, float, float]  # unit vector towards the sensor
+    radius: float  # half its box's diagonal, in metres
+    quality: float  # 1 for a whole object, alone in its segment
+    label: str = UNKNOWN
+    score: float = 0.0
+
+
+def likeness(radius: float, other: float) -> float:
+    """1 for boxes of one size, falling towards 0 as they differ."""
+    return ((min(radius, other) + 1e-3) / (max(radius, other) + 1e-3)) ** 2
+
+
+class Evidence:
+    def __init__(self) -> None:
+        self.label = UNKNOWN
+        self.score = 0.0
+        self.glimpses: list[Glimpse] = []
+        self.lessons: list[int] = []  # exemplars that were taken from this object, oldest first
+        self.taught = False
+        self._barred: Collection[str] = ()
+        self._latest: Glimpse | None = None
+        self._votes: dict[str, tuple[float, float]] = {}  # weight, and weight times score
+
+    def add(self, glimpse: Glimpse, most_kept: int) -> None:
+        # Copies, or one stored view would keep its whole frame's batch alive.
+        glimpse.points, glimpse.features = glimpse.points.copy(), glimpse.features.copy()
+        self._latest = glimpse
+        self._keep(glimpse, most_kept)
+        fade = 1 - glimpse.quality / _MEMORY
+        self._votes = {
+            label: (weight * fade, scored * fade)
+            for label, (weight, scored) in self._votes.items()
+            if weight > 0.01
+        }
+        self._vote(glimpse, glimpse.quality)
+        self._elect(_LEAD)
+
+    def good_glimpses(self, radius: float) -> list[Glimpse]:
+        """The distinct views, best first, but for those of a part or a blend of this object."""
+        merits = {each: each.quality * likeness(each.radius, radius) for each in self.glimpses}
+        ranked = sorted(merits, key=merits.__getitem__, reverse=True)
+        return [each for each in ranked if merits[each] >= 0.4 * merits[ranked[0]]]
+
+    def witnesses(self, radius: float) -> list[Glimpse]:
+        """The views to classify again after teaching."""
+        good = self.good_glimpses(radius)
+        return good if self._latest is None or self._latest in good else [*good, self._latest]
+
+    def note_lesson(self, exemplar_ids: Sequence[int]) -> None:
+        """The user spoke of this object. The lesson holds while the bank has any of its views."""
+        earlier = [each for each in self.lessons if each not in exemplar_ids]
+        self.lessons = [*earlier, *exemplar_ids][-_MOST_LESSONS:]
+
+    def reconsider(
+        self,
+        answers: Iterable[tuple[Glimpse, str, float]],
+        classes: Collection[str],
+        lessons: Sequence[Exemplar],
+    ) -> None:
+        """Take in the witnesses' new labels and scores, and the lessons that the bank still has."""
+        taught, barred = _rulings(lessons)
+        witnesses, changed = [], self.taught or barred != set(self._barred)
+        for glimpse, label, score in answers:
+            changed |= label != glimpse.label
+            glimpse.label, glimpse.score = label, score
+            witnesses.append(glimpse)
+        self.taught, self._barred = taught is not None, barred
+        # Teaching that left these views as they were is no reason to drop many frames' votes.
+        if changed or not self._votes or not self._votes.keys() <= {*classes, UNKNOWN}:
+            self._votes = {}
+            total = sum(glimpse.quality for glimpse in witnesses)
+            for glimpse in witnesses:
+                self._vote(glimpse, _RESTART_VOTES * glimpse.quality / total)
+            self._elect(1.0)
+        if taught is not None:
+            self.label, self.score = taught, 1.0
+
+    def _keep(self, glimpse: Glimpse, most_kept: int) -> None:
+        x, y, z = glimpse.bearing
+        cosines = [x * a + y * b + z * c for a, b, c in (old.bearing for old in self.glimpses)]
+        if max(cosines, default=-1) < _SAME_BEARING and len(cosines) < most_kept:
+            self.glimpses.append(glimpse)
+            return
+        slot = cosines.index(max(cosines))
+        old = self.glimpses[slot]
+        if glimpse.quality >= old.quality * _AGEING:
+            # The slot keeps its bearing, or a slow circle would drag one view all the way round.
+            glimpse.bearing = old.bearing
+            self.glimpses[slot] = glimpse
+        elif cosines[slot] >= _SAME_BEARING:
+            old.quality *= _AGEING**0.25
+
+    def _vote(self, glimpse: Glimpse, weight: float) -> None:
+        label = UNKNOWN if glimpse.label in self._barred else glimpse.label
+        total, scored = self._votes.get(label, (0.0, 0.0))
+        self._votes[label] = (total + weight, scored + weight * glimpse.score)
+
+    def _elect(self, lead: float) -> None:
+        if self.taught:
+            return
+        leader = max(self._votes, key=self._votes.__getitem__)
+        if self._votes[leader][0] > lead * self._votes.get(self.label, (0.0, 0.0))[0]:
+            self.label = leader
+        self.score = self._votes[self.label][1] / sum(weight for weight, _ in self._votes.values())
+
+
+def _rulings(lessons: Sequence[Exemplar]) -> tuple[str | None, set[str]]:
+    """What the user last said that the object is, and all that they said it is not."""
+    taught, barred = None, set()
+    for lesson in lessons:
+        if lesson.kind == Kind.REJECTED:
+            barred.add(lesson.label)
+            taught = None if taught == lesson.label else taught
+        else:
+            barred.discard(lesson.label)
+            taught = lesson.label
+    return taught, barred

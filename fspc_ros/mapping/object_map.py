@@ -1,0 +1,129 @@
+"""The objects of one frame of reference, each with an id that lasts."""
+
+import math
+from collections.abc import Iterator
+
+from fspc_ros.errors import InputError
+from fspc_ros.fewshot.labels import UNKNOWN
+from fspc_ros.mapping.association import Sighting, associate
+from fspc_ros.mapping.segments import Segment
+from fspc_ros.mapping.shape import joined
+from fspc_ros.mapping.sight import Sight
+from fspc_ros.mapping.track import GONE_AFTER, Track
+from fspc_ros.mapping.updating import Update
+from fspc_ros.mapping.view import NO_INDICES, TrackedObject
+
+_MOST_ALIASES = 1000
+
+
+class ObjectMap:
+    """Not thread-safe. Unless `anchored` in a fixed frame, it remembers nothing out of sight."""
+
+    def __init__(self, frame_id: str, anchored: bool, ids: Iterator[int]) -> None:
+        self.frame_id = frame_id
+        self.anchored = anchored
+        self.tracks: dict[int, Track] = {}
+        self.ids = ids
+        self._aliases: dict[int, int] = {}  # an id that the user may still see, to its heir
+
+    def objects(self) -> list[TrackedObject]:
+        return [track.report() for track in self.reported()]
+
+    def reported(self) -> list[Track]:
+        """Those in sight or remembered, by id."""
+        tracks = (self.tracks[number] for number in sorted(self.tracks))
+        return [track for track in tracks if track.visible or (self.anchored and track.lasting)]
+
+    def track(self, number: int) -> Track:
+        heir = number
+        while heir in self._aliases:
+            heir = self._aliases[heir]
+        if heir not in self.tracks:
+            raise InputError(f"there is no object {number}: it has gone, or never was in the map")
+        return self.tracks[heir]
+
+    def update(
+        self, update: Update, segments: list[Segment], sight: Sight, reach: float
+    ) -> list[Track]:
+        """Take in one frame, which sees `reach` metres. Returns the objects that it confirmed."""
+        near = [
+            track
+            for track in self.tracks.values()
+            if track.visible or math.dist(track.centre, update.eye) < reach + track.radius
+        ]
+        tentative = [track for track in near if not track.confirmed]
+        sightings, new = associate(near, update.grid, segments, sight, update.now)
+        self.lose_sight()
+        for sighting in sightings:
+            if sighting.segment:
+                for guest in sighting.guests:
+                    update.hosted(guest, sighting.track, sighting.segment)
+                update.matched(sighting, sighting.segment)
+                self._absorb_guests(sighting, sighting.segment, update)
+            elif not sighting.host:
+                update.unmatched(sighting)
+        for segment in new:
+            track = update.start(next(self.ids), segment)
+            self.tracks[track.id] = track
+            tentative.append(track)
+        self._prune(update)
+        return [track for track in tentative if track.confirmed]
+
+    def lose_sight(self) -> None:
+        """Nothing is visible until the next update says so."""
+        for track in self.tracks.values():
+            if track.visible:
+                track.visible, track.indices = False, NO_INDICES
+                track.changed()
+
+    def _absorb_guests(self, host: Sighting, segment: Segment, update: Update) -> None:
+        """Make one object of those that frames keep showing as one, or that fill the same space."""
+        for guest in host.guests:
+            overlap = min(guest.overlaps[segment.row], host.overlaps.get(segment.row, 0))
+            doubled = overlap > 0.7 * segment.cells
+            if doubled or (guest.track.support <= 0 and not guest.track.evidence.taught):
+                self._merge(host.track, guest.track, doubled, update)
+
+    def _merge(self, host: Track, guest: Track, doubled: bool, update: Update) -> None:
+        del self.tracks[guest.id]
+        retired = guest.id
+        # The user knows the older id, unless that object turns out to be just a small part.
+        if guest.id < host.id and guest.confirmed and (doubled or guest.radius > 0.7 * host.radius):
+            del self.tracks[host.id]
+            retired, host.id = host.id, guest.id
+            self.tracks[host.id] = host
+            host.sightings += guest.sightings
+            host.confirmed, host.loaded = True, guest.loaded
+        if guest.evidence.taught and not host.evidence.taught:
+            host.evidence = guest.evidence
+        host.shape = joined(host.shape, guest.shape, update.grid.cell)
+        host.refit(update.upright, update.grid.cell)
+        self._aliases[retired] = host.id
+        if len(self._aliases) > _MOST_ALIASES:
+            del self._aliases[next(iter(self._aliases))]
+
+    def _prune(self, update: Update) -> None:
+        for track in list(self.tracks.values()):
+            if track.visible or (self.anchored and track.lasting):
+                track.misses, track.wanted_at = 0, update.now
+            else:
+                track.misses += 1
+            disproved = track.support <= 0 and not (track.visible or track.evidence.taught)
+            overdue = (
+                track.misses >= GONE_AFTER
+                and update.now - track.wanted_at > update.settings.forget_after
+            )
+            # Silence alone may be a covered lens, so there it takes the loss of all support.
+            only_silent = self.anchored and track.confirmed and track.missing and not track.absences
+            if (disproved and (track.confirmed or overdue)) or (overdue and not only_silent):
+                del self.tracks[track.id]
+        excess = len(self.tracks) - update.settings.max_objects
+        if excess > 0:
+            spare = [track for track in self.tracks.values() if not track.visible]
+            for track in sorted(spare, key=_worth)[:excess]:
+                del self.tracks[track.id]
+
+
+def _worth(track: Track) -> tuple[bool, bool, bool, float]:
+    evidence = track.evidence
+    return track.confirmed, evidence.taught, evidence.label != UNKNOWN, track.seen_at

@@ -1,0 +1,242 @@
+"""The live loop, free of ROS: scans in, a labelled object map out, and teaching at any time."""
+
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fspc_ros.config.mapping import MappingSettings
+from fspc_ros.config.segmentation import SegmentationSettings
+from fspc_ros.errors import InputError
+from fspc_ros.fewshot.bank import Exemplar
+from fspc_ros.fewshot.bank_file import BankError
+from fspc_ros.fewshot.clouds import teachable_points
+from fspc_ros.fewshot.labels import UNKNOWN, clean_label
+from fspc_ros.fewshot.teacher import Teacher
+from fspc_ros.geometry.transforms import upright_rotation
+from fspc_ros.io.cloud import Scan
+from fspc_ros.mapping import storage
+from fspc_ros.mapping.mapper import Mapper, warm_up_mapping
+from fspc_ros.mapping.queries import nearest_first, track_at, worth_naming
+from fspc_ros.mapping.relabelling import relabel
+from fspc_ros.mapping.track import Track
+from fspc_ros.mapping.view import Lesson, TrackedObject, View
+from fspc_ros.pipeline import Pipeline
+
+
+class Perception:
+    """One thread calls `process`; any thread may call the rest. A refusal is an `FspcError`.
+
+    Points and boxes are in the map's frame, `View.frame_id`.
+    """
+
+    def __init__(
+        self,
+        teacher: Teacher,
+        segmentation: SegmentationSettings | None = None,
+        mapping: MappingSettings | None = None,
+    ) -> None:
+        self.teacher = teacher
+        self._mapper = Mapper(segmentation or SegmentationSettings(), mapping or MappingSettings())
+        self.pipeline = Pipeline(teacher.classifier, settings=self._mapper.segmentation)
+        self._lock = threading.RLock()  # never held while segmenting or writing
+        self._view = View()
+        self._revision: int | None = None  # the classifier's, when the labels were last checked
+
+    def warm_up(self) -> None:
+        self.teacher.classifier.warm_up()
+        self.pipeline.warm_up()
+        warm_up_mapping()
+
+    def configure(self, segmentation: SegmentationSettings, mapping: MappingSettings) -> None:
+        """From the next scan on. The map stays."""
+        if segmentation != self._mapper.segmentation:
+            self.pipeline = Pipeline(self.teacher.classifier, settings=segmentation)
+        with self._lock:
+            self._mapper.segmentation, self._mapper.settings = segmentation, mapping
+
+    def process(self, scan: Scan) -> View:
+        self._follow_bank()
+        start = perf_counter()
+        with self._lock:
+            arrival = self._mapper.begin(scan)
+        frame = self.pipeline.analyse(arrival.xyz, scan.up)
+        with self._lock:
+            confirmed = self._mapper.finish(arrival, frame)
+            features = [track.best_glimpse().features for track in confirmed]
+            view = View(scan=scan, kept_points=frame.kept_points, notice=arrival.notice)
+            view = self._show(replace(view, seconds=dict(frame.seconds)))
+            view.seconds["map"] = perf_counter() - start - sum(frame.seconds.values())
+        if features:
+            self.teacher.classifier.observe_features(np.array(features))
+        return view
+
+    def view(self) -> View:
+        """The latest, with what has been taught since. The same object while nothing changes."""
+        self._follow_bank()
+        return self._view
+
+    def reset(self) -> None:
+        """Forget what the sensor has shown. The bank stays, and so do objects from a map file."""
+        with self._lock:
+            self._mapper.reset()
+            self._show(self._view)
+
+    def forget(self, object_id: int) -> None:
+        """Drop an object from the map. If it is really there, it comes back with a new id."""
+        with self._lock:
+            del self._mapper.map.tracks[self._mapper.map.track(object_id).id]
+            self._show(self._view)
+
+    def object_at(self, point: ArrayLike) -> TrackedObject:
+        with self._lock:
+            return track_at(self._mapper.map.reported(), point, self._mapper.cell).report()
+
+    def shape(self, object_id: int) -> np.ndarray:
+        """An object's fused points (n, 3)."""
+        with self._lock:
+            return self._mapper.map.track(object_id).points()
+
+    def find(self, label: str = "", near: ArrayLike | None = None) -> list[TrackedObject]:
+        """The objects of a label, or all, nearest first to a point or else to the sensor."""
+        return nearest_first(self.view().objects, label, self._mapper.eye if near is None else near)
+
+    def suggest(self, count: int) -> list[TrackedObject]:
+        """The objects most worth naming, best first."""
+        self._follow_bank()
+        with self._lock:
+            candidates = worth_naming(self._mapper.map.reported())
+            objects = [track.report() for track in candidates]
+            features = np.array([track.best_glimpse().features for track in candidates])
+        if count < 1 or not objects:
+            return []
+        chosen = self.teacher.classifier.suggest_features(features, min(count, len(objects)))
+        return [objects[i] for i in chosen]
+
+    def teach_object(self, label: str, object_id: int, source: str = "") -> Lesson:
+        """Store the distinct views of an object as exemplars of `label`."""
+        track, clouds, source = self._subject(object_id, source)
+        return self._note(track, clean_label(label), self.teacher.add(label, clouds, source))
+
+    def teach_point(self, label: str, point: ArrayLike, source: str = "") -> Lesson:
+        """Teach the object that is at or near a point."""
+        return self.teach_object(label, self.object_at(point).id, source)
+
+    def teach_cloud(
+        self, label: str, xyz: ArrayLike, up: ArrayLike | None = None, source: str = "cloud"
+    ) -> Lesson:
+        """Teach from an object's own points, in which z is up unless `up` says otherwise."""
+        points = teachable_points(xyz)
+        if up is not None:
+            points = points @ upright_rotation(up).T
+        return Lesson(clean_label(label), self.teacher.add(label, [points], source))
+
+    def confirm(self, object_id: int, source: str = "") -> Lesson:
+        """The object's label is right: teach it so."""
+        return self.teach_object(self._label_of(object_id), object_id, source)
+
+    def reject(self, object_id: int, source: str = "") -> Lesson:
+        """The object's label is wrong: teach that things like it are not that."""
+        label = self._label_of(object_id)
+        track, clouds, source = self._subject(object_id, source)
+        return self._note(track, label, self.teacher.reject(label, clouds, source))
+
+    def undo(self) -> str:
+        """Take back the bank's latest change, and say what that was."""
+        return self.teacher.undo()
+
+    def adapt(self, source: str = "adapted to the object map") -> dict[str, int]:
+        """Adapt the bank to the objects of the map. Returns the exemplars gained, by label."""
+        with self._lock:
+            clouds = [
+                track.best_glimpse().points for track in worth_naming(self._mapper.map.reported())
+            ]
+        return self.teacher.adapt(clouds, source)
+
+    def save(self, path: str | Path) -> int:
+        """Write the fixed frame's map. Returns the number of its objects."""
+        times = {each.id: each.time for each in self.teacher.bank.exemplars()}
+        with self._lock:
+            fixed = [each for each in self._mapper.maps if each.anchored]
+            if not fixed:
+                raise InputError("there is no map to save: no cloud has had TF to a fixed frame")
+            tracks = [track for track in fixed[-1].reported() if not track.passing]
+            contents = storage.contents_of(fixed[-1].frame_id, tracks, times)
+        storage.write_map(path, contents)
+        return len(tracks)
+
+    def load(self, path: str | Path) -> int:
+        """Put a saved map in the place of its frame's. Returns the number of its objects."""
+        contents = storage.read_map(path)
+        exemplars = self._exemplars()
+        times = {number: each.time for number, each in exemplars.items()}
+        tracks = storage.tracks_of(
+            contents, self.teacher.classifier.describe(contents.views), times
+        )
+        relabel(tracks, self.teacher.classifier, exemplars)
+        with self._lock:
+            self._mapper.restore(contents.header.frame_id, tracks)
+            self._revision = None
+            self._show(self._view)
+        return len(tracks)
+
+    def export(self, path: str | Path) -> int:
+        """Write `as_json` to a file. Returns the number of objects."""
+        view = self.view()
+        storage.write_json(path, view)
+        return len(view.objects)
+
+    def as_json(self) -> dict[str, Any]:
+        return storage.as_json(self.view())
+
+    def _show(self, view: View) -> View:
+        current = self._mapper.map
+        self._view = replace(
+            view,
+            objects=current.objects(),
+            frame_id=current.frame_id,
+            anchored=current.anchored,
+            up=self._mapper.up,
+        )
+        return self._view
+
+    def _follow_bank(self) -> None:
+        self.teacher.refresh()
+        with self._lock, suppress(BankError):  # a busy bank is read again at the next call
+            revision = self.teacher.classifier.revision
+            if revision != self._revision:
+                tracks = [track for each in self._mapper.maps for track in each.tracks.values()]
+                has_lessons = any(track.evidence.lessons for track in tracks)
+                relabel(tracks, self.teacher.classifier, self._exemplars() if has_lessons else {})
+                self._revision = revision
+                self._show(self._view)
+
+    def _exemplars(self) -> dict[int, Exemplar]:
+        return {each.id: each for each in self.teacher.bank.exemplars()}
+
+    def _label_of(self, object_id: int) -> str:
+        self._follow_bank()
+        with self._lock:
+            label = self._mapper.map.track(object_id).evidence.label
+        if label == UNKNOWN:
+            raise InputError(f"object {object_id} has no label yet: name it instead")
+        return label
+
+    def _subject(self, object_id: int, source: str) -> tuple[Track, list[np.ndarray], str]:
+        with self._lock:
+            track = self._mapper.map.track(object_id)
+            clouds = [each.points for each in track.evidence.good_glimpses(track.radius)]
+        return track, clouds, source or f"object {track.id}"
+
+    def _note(self, track: Track, label: str, exemplar_ids: list[int]) -> Lesson:
+        with self._lock:
+            track.evidence.note_lesson(exemplar_ids)
+            track.confirmed = True
+            self._revision = None
+        self._follow_bank()
+        return Lesson(label, exemplar_ids, track.id)

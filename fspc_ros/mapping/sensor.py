@@ -1,0 +1,85 @@
+"""One sensor over time: where it has been, what it saw, and whether the fixed frame has jumped."""
+
+import numpy as np
+
+from fspc_ros.geometry.transforms import transform
+from fspc_ros.mapping.jumps import partial_motion
+from fspc_ros.mapping.sight import (
+    EMPTY,
+    HIDDEN,
+    SURFACE,
+    VERDICTS,
+    Sight,
+    empty_field,
+    sight_of,
+    verdicts,
+)
+from fspc_ros.mapping.sweeps import Sweeps
+
+_EARLIER = 0.25  # seconds in which a walker leaves their own outline
+_LEAST_JUMP = 0.12  # metres; fusing absorbs smaller ones
+_LEVER = 2.0  # metres at which a turn is counted as a shift
+_LONGEST_GUESS = 0.5  # seconds for which the sensor is taken to keep its velocity
+
+
+class Sensor:
+    """After `look`, `sight` is of that cloud and `earlier` of one a moment before."""
+
+    sight: Sight
+    earlier: Sight
+
+    def __init__(self) -> None:
+        self.pose = np.eye(4)
+        self.sweeps = Sweeps()
+        self._field = empty_field()
+        self._time: float | None = None
+        self._step = np.eye(4)  # the last motion, in the sensor's frame
+        self._step_seconds = np.inf
+        self._surface = np.empty((0, 3))  # of the last cloud, in its own frame
+
+    def look(
+        self, points: np.ndarray, pose: np.ndarray, time: float, min_range: float, tolerance: float
+    ) -> np.ndarray | None:
+        """Take in a cloud (N, 3). If the fixed frame has jumped, returns new_from_old (4, 4)."""
+        self.sight, surface = sight_of(points, pose, self._field, min_range, tolerance)
+        jump = None
+        if self._time is not None:
+            seconds = time - self._time
+            jump = self._jump(pose, seconds)
+            if jump is None:
+                self._step = np.linalg.inv(self.pose) @ pose
+                self._step_seconds = seconds
+        if self._time is None or jump is not None:
+            self.sweeps.clear()
+            self.earlier = self._next_earlier = self.sight
+            self._next_time = time
+        elif time - self._next_time >= _EARLIER:
+            self.earlier, self._next_earlier, self._next_time = self._next_earlier, self.sight, time
+        self.pose, self._time, self._surface = pose, time, surface
+        return jump
+
+    def _jump(self, pose: np.ndarray, seconds: float) -> np.ndarray | None:
+        """A pose that surprises is a jump only if the clouds side with the expected one."""
+        told = np.linalg.inv(self.pose) @ pose
+        if seconds > _LONGEST_GUESS or _reach(told) < _LEAST_JUMP:
+            return None
+        expected = partial_motion(self._step, min(seconds / self._step_seconds, 4))
+        if _reach(np.linalg.inv(expected) @ told) < _LEAST_JUMP:
+            return None
+        jump = pose @ np.linalg.inv(self.pose @ expected)
+        return (
+            jump if self._misfit(self.pose) > 2.5 * self._misfit(jump @ self.pose) + 0.02 else None
+        )
+
+    def _misfit(self, last_pose: np.ndarray) -> float:
+        """The share of the last cloud that this one contradicts, had it been taken from there."""
+        found = verdicts(self.sight, transform(last_pose, self._surface))
+        counts = np.bincount(found, minlength=VERDICTS)
+        wrong = counts[EMPTY] + counts[HIDDEN]
+        judged = wrong + counts[SURFACE]
+        return wrong / judged if judged > 0.2 * len(found) else 1.0
+
+
+def _reach(motion: np.ndarray) -> float:
+    turn = np.sqrt(max(3 - np.trace(motion[:3, :3]), 0))
+    return float(np.linalg.norm(motion[:3, 3]) + _LEVER * turn)

@@ -1,0 +1,146 @@
+"""What one frame's sighting does to one object."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from fspc_ros.config.mapping import MappingSettings
+from fspc_ros.mapping.association import Sighting
+from fspc_ros.mapping.evidence import Glimpse, likeness
+from fspc_ros.mapping.segments import Grid, Segment
+from fspc_ros.mapping.shape import HELD, NEAR, fuse, shape_of
+from fspc_ros.mapping.sight import EMPTY, SILENT, SURFACE
+from fspc_ros.mapping.track import GONE_AFTER, MAX_SUPPORT, Track
+from fspc_ros.mapping.view import NO_INDICES
+from fspc_ros.pipeline import Detection
+
+# Support that an object loses in a frame that shows it:
+_AS_PART_OF_ANOTHER = 0.5
+_AS_NO_OBJECT = 0.25
+_CUT_VIEW = 0.3  # of a whole view's vote
+_REFIT_EVERY = 4  # sightings
+
+
+@dataclass(frozen=True, eq=False)
+class Update:
+    """One frame, in the map's terms. Its methods apply it to one object."""
+
+    detections: list[Detection]
+    own_points: int | None  # of the newest sweep, which come first, where several are laid over
+    grid: Grid
+    pose: np.ndarray  # map_from_sensor
+    eye: tuple[float, float, float]
+    upright: np.ndarray  # (3, 3) turns the map's frame so that z is up
+    anchored: bool
+    stamp: float
+    now: float
+    seconds: float  # since the last frame
+    settings: MappingSettings
+
+    def start(self, number: int, segment: Segment) -> Track:
+        track = Track(number, shape_of(self._cells(segment)))
+        track.place(self.detections[segment.detection].box.transformed(self.pose))
+        self._count(track, segment, 1.0, [])
+        return track
+
+    def matched(self, sighting: Sighting, segment: Segment) -> None:
+        """It has a segment of its own. Its guests have had their turn."""
+        track = sighting.track
+        crowding = sum(
+            guest.overlaps[segment.row] for guest in sighting.guests if guest.track.confirmed
+        )
+        shared = crowding > 0.1 * segment.cells
+        if self._has_moved(sighting, segment):
+            track.stride(math.dist(segment.centre, track.seen_centre))
+            self._redraw(sighting, segment)
+        elif self.anchored:
+            track.rest(self.seconds)
+            track.shape = fuse(track.shape, sighting.contact, self.grid, segment.row, not shared)
+            if not len(track.shape):
+                self._redraw(sighting, segment)
+            elif track.sightings < _REFIT_EVERY or (track.sightings + track.id) % _REFIT_EVERY == 0:
+                track.refit(self.upright, self.grid.cell)
+        else:
+            track.rest(self.seconds)
+            self._redraw(sighting, segment)
+        self._count(track, segment, sighting.fit**2, sighting.pieces)
+
+    def hosted(self, sighting: Sighting, host: Track, segment: Segment) -> None:
+        """It is inside another object's segment."""
+        track = sighting.track
+        shape = fuse(track.shape, sighting.contact, self.grid, segment.row, False)
+        track.shape = shape if len(shape) else track.shape
+        # Someone who brushes past a chair is no evidence that the two are one thing.
+        if segment.intruding < 0.2 and not (track.passing or host.passing):
+            track.support -= _AS_PART_OF_ANOTHER
+        self._show(track, NO_INDICES)
+
+    def unmatched(self, sighting: Sighting) -> None:
+        """No segment is its own. Is that because it's hidden, or because it's not there?"""
+        track = sighting.track
+        if sighting.pieces:
+            self._show(track, self._indices(sighting.pieces))
+            return
+        if sighting.share(EMPTY) > max(0.4, sighting.share(HELD, NEAR)):
+            track.missing, track.absences = True, track.absences + 1
+        elif track.absences < GONE_AFTER or sighting.share(HELD, NEAR) > 0.5:
+            track.missing, track.absences = False, 0
+            # From much nearer or farther, a sensor may well fail to show what is there.
+            if 0.6 < math.dist(track.centre, self.eye) / track.seen_range < 1.25:
+                track.missing = sighting.share(EMPTY, SILENT) > 0.7
+                if track.missing or sighting.share(EMPTY, SILENT, SURFACE) > 0.7:
+                    track.support -= _AS_NO_OBJECT
+
+    def _has_moved(self, sighting: Sighting, segment: Segment) -> bool:
+        track, vacated = sighting.track, sighting.share(EMPTY)
+        if sighting.jumped or vacated > 0.5:
+            return True
+        restless = vacated > 0.2 or track.passing or not track.confirmed
+        return restless and segment.intruding > 0.3
+
+    def _redraw(self, sighting: Sighting, segment: Segment) -> None:
+        """Start its shape afresh from this frame."""
+        track, cells = sighting.track, self._cells(segment)
+        if sighting.guests or sighting.pieces:
+            free = ~self.grid.taken[self._rows(segment)]
+            own = cells[free] if free.any() else cells
+            track.shape = shape_of(np.concatenate([own, *map(self._cells, sighting.pieces)]))
+            track.refit(self.upright, self.grid.cell)
+        else:
+            track.shape = shape_of(cells)
+            track.place(self.detections[segment.detection].box.transformed(self.pose))
+
+    def _count(self, track: Track, segment: Segment, purity: float, pieces: list[Segment]) -> None:
+        found = self.detections[segment.detection]
+        track.sightings += 1
+        track.support = min(track.support + 1, MAX_SUPPORT)
+        track.confirmed |= track.sightings >= self.settings.confirm_frames
+        track.seen_centre, track.seen_spread = segment.centre, segment.spread
+        track.seen_range = distance = math.dist(track.centre, self.eye) + 1e-6
+        self._show(track, self._indices([segment, *pieces]) if pieces else found.indices)
+
+        x, y, z = ((eye - at) / distance for eye, at in zip(self.eye, track.centre, strict=True))
+        radius = math.hypot(*found.box.size.tolist()) / 2
+        quality = purity * likeness(radius, track.radius) * (_CUT_VIEW if segment.cut else 1)
+        glimpse = Glimpse(
+            found.points, found.features, (x, y, z), radius, quality, found.label, found.score
+        )
+        track.evidence.add(glimpse, self.settings.views_per_object)
+
+    def _show(self, track: Track, indices: np.ndarray) -> None:
+        if self.own_points is not None:
+            indices = indices[indices < self.own_points]
+        track.visible, track.indices = True, indices
+        track.stamp, track.seen_at = self.stamp, self.now
+        track.missing, track.absences = False, 0
+        track.changed()
+
+    def _indices(self, segments: list[Segment]) -> np.ndarray:
+        return np.concatenate([self.detections[each.detection].indices for each in segments])
+
+    def _rows(self, segment: Segment) -> slice:
+        return slice(self.grid.starts[segment.row], self.grid.starts[segment.row + 1])
+
+    def _cells(self, segment: Segment) -> np.ndarray:
+        return self.grid.points[self._rows(segment)]

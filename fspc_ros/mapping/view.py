@@ -1,0 +1,78 @@
+"""What the map reports. These are snapshots: any thread may keep and read them."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fspc_ros.geometry.boxes import Box
+
+if TYPE_CHECKING:
+    from fspc_ros.io.sources import Scan
+
+NO_INDICES = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class TrackedObject:
+    """One object of the map. `box` and `points` are in the map's frame."""
+
+    id: int
+    label: str
+    score: float
+    box: Box
+    indices: np.ndarray
+    """Into the latest cloud's `xyz.reshape(-1, 3)`; empty unless it has a segment there."""
+    visible: bool
+    sightings: int
+    stamp: float
+    """Of the last cloud that showed it, in seconds."""
+    taught: bool
+    """The user named this very object."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "label": self.label,
+            "score": round(self.score, 3),
+            "center": self.box.center.round(4).tolist(),
+            "size": self.box.size.round(4).tolist(),
+            "quaternion": self.box.quaternion.round(6).tolist(),
+            "visible": self.visible,
+            "sightings": self.sightings,
+            "stamp": self.stamp,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """The map after one cloud."""
+
+    objects: list[TrackedObject] = field(default_factory=list)
+    """By id: those in sight and, with a pose, those remembered."""
+    frame_id: str = ""
+    """The map's frame: the fixed frame if the cloud had a pose, otherwise the sensor's."""
+    anchored: bool = False
+    """Whether `frame_id` is a fixed frame."""
+    up: np.ndarray = field(default_factory=lambda: np.array([0.0, 0.0, 1.0]))
+    """In `frame_id`."""
+    scan: "Scan | None" = None
+    """The cloud itself, with its stamp, frame and pose."""
+    kept_points: int = 0
+    seconds: dict[str, float] = field(default_factory=dict)
+    """Time spent in each stage, `map` included."""
+    notice: str = ""
+    """Something for the log: time went back, or the fixed frame jumped."""
+
+    @property
+    def visible(self) -> list[TrackedObject]:
+        return [found for found in self.objects if found.visible]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What one act of teaching stored."""
+
+    label: str
+    exemplar_ids: list[int]
+    object_id: int | None = None
