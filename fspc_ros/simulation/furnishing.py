@@ -148,9 +148,9 @@ class Purpose:
 
 
 PURPOSES = {
-    "office": Purpose(_office, 0.28, (3.2, 2.6), (7, 5.5)),
+    "office": Purpose(_office, 0.28, (3.2, 2.5), (6.8, 4.8)),
     "meeting_room": Purpose(_meeting_room, 0.14, (4, 3.2), (9, 7)),
-    "living_room": Purpose(_living_room, 0.15, (4, 3.2), (8, 6.5)),
+    "living_room": Purpose(_living_room, 0.15, (3.8, 3), (7.5, 6)),
     "bedroom": Purpose(_bedroom, 0.15, (3.2, 3), (6, 5)),
     "kitchen": Purpose(_kitchen, 0.1, (3, 2.4), (6, 5)),
     "bathroom": Purpose(_bathroom, 0.07, (2, 1.7), (3.8, 3), most_doors=1),

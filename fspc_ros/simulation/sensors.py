@@ -77,21 +77,23 @@ def fused_scan(
     dark = rng.random(len(scene.classes)) < _DARK[scene.classes]
     limit = np.where(dark[scene.instances[faces]], 0.3, rng.uniform(1.7, 3.5) if handheld else 3.5)
     kept = np.flatnonzero(ripples(xyz, rng, rng.uniform(0.6, 1.5))[:, 0] < limit)
-    kept = rng.permutation(kept)[: 2 * points]
-    xyz = smoothed(xyz[kept], rng.uniform(0.025, 0.05) if handheld else rng.uniform(0.02, 0.03))[
-        :points
-    ]
+    kept = rng.permutation(kept)[: 3 * points]
+    radius = rng.uniform(0.025, 0.05) if handheld else rng.uniform(0.02, 0.045)
+    xyz, detail = _reconstructed(xyz[kept], radius, 0.016 if handheld else 0.006, rng)
+    # Simplified meshes keep more vertices where there is detail.
+    order = np.argsort(rng.random(len(xyz)) / (1 + detail * rng.uniform(0, 3 * handheld)))[:points]
+    xyz, faces = xyz[order], faces[kept[order]]
 
-    drift = log_uniform(rng, 0.006, 0.04) if handheld else 0.002
+    drift = log_uniform(rng, 0.008, 0.06) if handheld else 0.003
     xyz += ripples(xyz, rng, rng.uniform(4, 9)) * drift
-    xyz += ripples(xyz, rng, 0.8) * (
-        rng.uniform(0.002, 0.007) if handheld else rng.uniform(0, 0.003)
-    )
-    xyz += ripples(xyz, rng, 0.15) * rng.uniform(0.0005, 0.003)
-    xyz += rng.normal(0, rng.uniform(0.0005, 0.002 if handheld else 0.005), xyz.shape)
+    xyz += ripples(xyz, rng, 0.8) * rng.uniform(0.002 * handheld, 0.009 if handheld else 0.004)
+    # Meshing leaves plain surfaces almost free of noise; raw registered points keep it.
+    grain = rng.uniform(0.0008, 0.003) if handheld else log_uniform(rng, 0.0001, 0.004)
+    xyz += ripples(xyz, rng, 0.15) * grain
+    xyz += rng.normal(0, grain * rng.uniform(0.3, 1.2), xyz.shape)
     pose = np.eye(4)
     pose[:3, :3] = rotation(z=pick(rng, 0, rng.uniform(0, 2 * np.pi), rng.uniform(0, 2 * np.pi)))
-    return scene.capture(xyz @ pose[:3, :3], faces[kept[:points]], pose)
+    return scene.capture(xyz @ pose[:3, :3], faces, pose)
 
 
 def _camera_pose(scene: Scene, rng: Generator) -> np.ndarray:
@@ -105,14 +107,24 @@ def _camera_pose(scene: Scene, rng: Generator) -> np.ndarray:
     return look_at(eye, target + rng.normal(0, 0.2, 3), roll)
 
 
+def _reconstructed(
+    xyz: np.ndarray, radius: float, lumpiest: float, rng: Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Points with rounded, lumpy edges, and from 0 to 1 how far each lies from plain surface."""
+    rounded = smoothed(xyz, radius)
+    detail = np.minimum(np.linalg.norm(smoothed(rounded, 0.08) - rounded, axis=1) / 0.02, 1) ** 2
+    lumps = ripples(xyz, rng, 0.1) + ripples(xyz, rng, 0.25)
+    return rounded + lumps * detail[:, None] * lumpiest * rng.uniform(0.2, 1), detail
+
+
 def _handheld(scene: Scene, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
     poses, highest = [], rng.uniform(-0.3, 0.25)
-    for _ in range(int(np.clip(len(scene.targets), 18, 40) * rng.uniform(0.9, 1.5))):
+    for _ in range(int(np.clip(len(scene.targets), 24, 44) * rng.uniform(0.9, 1.5))):
         eye = np.append(pick(rng, *scene.viewpoints)[:2], rng.uniform(1.15, 1.7))
-        if rng.random() < 0.45:
+        if rng.random() < 0.55:
             poses.append(look_at(eye, pick(rng, *scene.targets)))
         else:
-            poses.append(look(eye, rng.uniform(0, 2 * np.pi), rng.uniform(-0.8, highest)))
+            poses.append(look(eye, rng.uniform(0, 2 * np.pi), rng.uniform(-0.95, highest)))
     return fuse(
         scene.triangles, poses, 125, (144, 108), 0.02, rng.uniform(2.8, 4.5), keep_thin=False
     )
