@@ -10,7 +10,7 @@ VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "fspc_ros/__init__.py").re
 
 EXTRAS = {
     "viewer": ["viser>=1.0"],
-    "fleet": ["distributed>=2024.8"],
+    "fleet": ["cryptography>=3.4", "distributed>=2024.8"],
 }
 EXTRAS["all"] = [name for extra in EXTRAS.values() for name in extra]
 EXTRAS["dev"] = [
@@ -38,7 +38,6 @@ setup(
         "mcap>=1.1",
         "numba>=0.59",
         "numpy>=1.23",
-        "openTSNE>=1.0",
         "pillow>=9.0",
         "POT>=0.9.3",
         "pydantic>=2.5",

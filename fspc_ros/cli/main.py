@@ -13,7 +13,6 @@ from types import ModuleType
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperOption
 
 from fspc_ros import __version__
 from fspc_ros.cli import commands
@@ -27,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     app = _group(commands, arguments)
     app.callback()(_root)
     root = typer.main.get_command(app)
-    _offer_threads(root)
+    _add_common_options(root)
     try:
         root.main(arguments, prog_name="fspc")
     except (FspcError, OSError) as error:
@@ -64,30 +63,35 @@ def _root(
     pass
 
 
-def _offer_threads(command: Any) -> None:
-    """Give every command `--threads`."""
-    if hasattr(command, "commands"):
-        for subcommand in command.commands.values():
-            _offer_threads(subcommand)
-        return
-    command.params.append(
-        TyperOption(
-            param_decls=["--threads"],
-            type=int,
+def _limit_threads(context: typer.Context, count: int | None) -> None:
+    if count:
+        from fspc_ros.compute import limit_threads
+
+        limit_threads(count)
+        context.meta["threads"] = count
+
+
+def _common_options(
+    threads: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
             metavar="N",
             help="CPU threads for Numba, torch and BLAS.  [default: all cores]",
-            expose_value=False,
             callback=_limit_threads,
-        )
-    )
+            expose_value=False,
+        ),
+    ] = None,
+) -> None:
+    """Every command gets these, without having to declare them."""
 
 
-def _limit_threads(context: Any, _option: Any, count: int | None) -> None:
-    if count is None:
-        return
-    if count < 1:
-        raise typer.BadParameter("must be 1 or more")
-    from fspc_ros.compute import limit_threads
-
-    limit_threads(count)
-    context.meta["threads"] = count
+def _add_common_options(root: Any) -> None:
+    donor = typer.Typer(add_completion=False)
+    donor.command()(_common_options)
+    common, tree = typer.main.get_command(donor).params, [root]
+    for command in tree:
+        if hasattr(command, "commands"):
+            tree += command.commands.values()
+        else:
+            command.params += common

@@ -34,6 +34,18 @@ Up = Annotated[
     tuple[float, float, float] | None,
     typer.Option(metavar="X Y Z", help="Up in the cloud's frame.  [default: TF, IMU or scene]"),
 ]
+Unit = Annotated[Literal["m", "cm", "mm", "ft"], typer.Option(help="Unit of length in files.")]
+MinRange = Annotated[
+    float | None,
+    typer.Option(metavar="M", help="Drop points nearer to the sensor.  [default: the preset's]"),
+]
+MaxRange = Annotated[
+    float | None,
+    typer.Option(metavar="M", help="Drop points farther from it.  [default: the preset's]"),
+]
+VoxelSize = Annotated[
+    float | None, typer.Option(metavar="M", help="Edge of a voxel.  [default: the preset's]")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random choice.")]
 Jobs = Annotated[

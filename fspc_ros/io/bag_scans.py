@@ -13,6 +13,7 @@ from fspc_ros.io.cloud import Scan
 from fspc_ros.io.depth import decode_depth
 from fspc_ros.io.headers import frame_name, frame_of, stamp_of
 from fspc_ros.io.imu import ImuGravity
+from fspc_ros.io.locating import locate
 from fspc_ros.io.pointcloud2 import decode
 from fspc_ros.io.tf import TransformError, TransformTree
 
@@ -79,11 +80,8 @@ class BagScans:
 
     def _scan(self, message: Any, name: str) -> Scan:
         xyz = decode_depth(message, self._info, self._topic) if self._info else decode(message)
-        stamp, frame = stamp_of(message), frame_of(message)
-        if not self._fixed_frame:
-            return Scan(xyz, name, stamp, frame, up=self._imu.up(frame, stamp, self._tree))
-        pose = self._tree.lookup(self._fixed_frame, frame, stamp)
-        return Scan(xyz, name, stamp, frame, pose, pose[2, :3], self._fixed_frame)
+        scan = Scan(xyz, name, stamp_of(message), frame_of(message))
+        return locate(scan, self._tree, self._imu, self._fixed_frame)
 
     def _choose_fixed_frame(self, wanted: str | None) -> str | None:
         """One frame for the whole bag, so that its map is not half in odom and half in map."""

@@ -8,6 +8,7 @@ from fspc_ros.errors import InputError
 
 MAX_MESSAGE_POINTS = 20_000_000
 MAX_FILE_POINTS = 200_000_000
+METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +52,11 @@ def cloud_from_columns(columns: dict[str, np.ndarray]) -> Cloud:
     colors = None
     for channels in (("red", "green", "blue"), ("r", "g", "b")):
         if colors is None and names.keys() >= set(channels):
-            colors = _to_bytes(np.stack([rest.pop(names[name]) for name in channels], axis=1))
+            colors = color_bytes(np.stack([rest.pop(names[name]) for name in channels], axis=1))
     return Cloud(xyz.astype(np.float32 if single else np.float64, copy=False), colors, rest)
 
 
-def _to_bytes(colors: np.ndarray) -> np.ndarray:
+def color_bytes(colors: np.ndarray) -> np.ndarray:
     """Files give colours from 0 to 1, to 255 or to 65,535, whatever their type allows."""
     colors = np.nan_to_num(colors)
     top = colors.max(initial=0)

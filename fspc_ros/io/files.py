@@ -1,6 +1,6 @@
 """Cloud and mesh files, by their suffix. Coordinates keep the precision that the file has."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -57,8 +57,7 @@ def write_cloud(
     pass that as `like` to keep its grid, point format and coordinate system.
     """
     path = Path(path)
-    if path.suffix.lower() not in WRITABLE:
-        raise InputError(f"cannot write {path}: use one of {', '.join(WRITABLE)}")
+    check_suffix(path, WRITABLE)
     cloud = Cloud(
         xyz.reshape(-1, 3),
         None if colors is None else colors.reshape(-1, 3).astype(np.uint8),
@@ -75,6 +74,12 @@ def write_cloud(
             las.write(
                 draft, cloud, like if like and FORMATS.get(like.suffix.lower()) == "las" else None
             )
+
+
+def check_suffix(path: Path, suffixes: Sequence[str]) -> None:
+    """Refuse the name of a file to write, unless it ends in one of these."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"cannot write {path}: its name must end in {', '.join(suffixes)}")
 
 
 @contextmanager

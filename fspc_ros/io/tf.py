@@ -97,10 +97,14 @@ class TransformTree:
                 link = self._links[child] = _Link(child, parent, static)
             link.insert(stamp, (t.x, t.y, t.z, q.x / norm, q.y / norm, q.z / norm, q.w / norm))
 
-    def clear_dynamic(self) -> None:
-        """Forget all but the static transforms, as when a bag starts over."""
+    def clear_dynamic(self, after: float = -math.inf) -> None:
+        """Forget the moving links that have run past the stamp `after`, as when a bag loops."""
         with self._lock:
-            self._links = {child: link for child, link in self._links.items() if link.static}
+            self._links = {
+                child: link
+                for child, link in self._links.items()
+                if link.static or link.stamps[-1] <= after
+            }
 
     def lookup(self, target: str, source: str, stamp: float | None = None) -> np.ndarray:
         """target_from_source (4, 4) at `stamp` seconds, or the latest. Raises `TransformError`."""

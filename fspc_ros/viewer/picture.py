@@ -6,17 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
+from scipy.spatial import cKDTree
 
-from fspc_ros.errors import InputError
-from fspc_ros.fewshot.labels import UNKNOWN
-from fspc_ros.geometry.boxes import BOX_EDGES
 from fspc_ros.geometry.transforms import upright_rotation
-from fspc_ros.io.files import writing
+from fspc_ros.io.files import check_suffix, writing
 from fspc_ros.viewer.colors import label_color
+from fspc_ros.viewer.overlay import annotated
 from fspc_ros.viewer.render import Camera, render
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".pdf", ".svg")
@@ -24,9 +20,7 @@ _WIDTH = 1600  # pixels
 _OVERSAMPLING = 2
 _MAX_POINTS = 250_000
 _BACKGROUND = np.array([0.985, 0.988, 0.995])
-_STRUCTURE = np.array([0.90, 0.905, 0.92])
-_TAG_HEIGHT, _LETTER_WIDTH = 34, 11.5  # pixels
-_MAX_UNKNOWN_TAGS = 25
+_STRUCTURE = np.array([0.875, 0.89, 0.915])
 
 
 def save_picture(
@@ -43,8 +37,7 @@ def save_picture(
     frame. `colors` (N, 3) uint8 replaces the points' grey. `numbers` go before the labels.
     """
     path = Path(path)
-    if path.suffix.lower() not in PICTURE_SUFFIXES:
-        raise InputError(f"cannot write {path}: use one of {', '.join(PICTURE_SUFFIXES)}")
+    check_suffix(path, PICTURE_SUFFIXES)
     xyz, rotation = xyz.reshape(-1, 3), upright_rotation(up)
     painted, owned = _paint(len(xyz), objects, colors)
     kept = _sample(xyz, owned)
@@ -57,14 +50,14 @@ def save_picture(
     shown = _cutaway(points, owned[kept], corners, heading)
     frame = np.concatenate([points[shown], corners.reshape(-1, 3), np.zeros((1, 3))])
     camera = Camera.framing(frame, heading, _WIDTH * _OVERSAMPLING)
-    image = render(camera, points[shown], painted[kept[shown]] / 255, _BACKGROUND)
-    axes = _canvas(image)
-    outlines = camera.project(corners)[..., :2] / _OVERSAMPLING
-    _draw_boxes(axes, objects, outlines)
-    _draw_tags(axes, objects, outlines, numbers)
+    shade = _contact_shadow(points[shown], owned[kept[shown]], corners)
+    image = render(camera, points[shown], painted[kept[shown]] * shade[:, None] / 255, _BACKGROUND)
+    figure = annotated(
+        _shrink(image), objects, camera.project(corners)[..., :2] / _OVERSAMPLING, numbers
+    )
     with writing(path) as draft, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # A letter that the font lacks shows as a box.
-        axes.figure.savefig(draft)  # type: ignore[union-attr]
+        figure.savefig(draft)
 
 
 def _paint(
@@ -76,7 +69,7 @@ def _paint(
     owned = np.zeros(count, bool)
     for found in objects:
         if found.indices is not None:
-            painted[found.indices] = 0.75 * np.array(label_color(found.label)) + 0.25 * 255
+            painted[found.indices] = 0.85 * np.array(label_color(found.label)) + 0.15 * 255
             owned[found.indices] = True
     return painted, owned
 
@@ -118,78 +111,18 @@ def _cutaway(
     return owned | low | (~in_front & (points[:, 2] < top))
 
 
-def _canvas(image: np.ndarray) -> Axes:
-    """Axes in pixels of the finished picture, showing the oversampled image."""
-    height, width = np.array(image.shape[:2]) // _OVERSAMPLING
-    blocks = image.reshape(height, _OVERSAMPLING, width, _OVERSAMPLING, 3)
-    axes = Figure(figsize=(width / 100, height / 100), dpi=100).add_axes((0, 0, 1, 1))
-    axes.imshow(blocks.mean(axis=(1, 3)), interpolation="none", aspect="auto")
-    axes.set_axis_off()
-    axes.autoscale(False)
-    return axes
+def _contact_shadow(points: np.ndarray, owned: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """Structure darkens near objects, which makes them stand on it. 1 is unshaded."""
+    if not owned.any():
+        return np.ones(len(points))
+    reach = 0.4 * np.median(np.ptp(corners, axis=1)) + 1e-6
+    near = cKDTree(points[owned][:: 1 + owned.sum() // 3000])
+    distances = near.query(points, distance_upper_bound=2 * reach)[0]
+    return np.where(owned, 1.0, 1 - 0.17 * np.exp(-((distances / reach) ** 2)))
 
 
-def _draw_boxes(axes: Axes, objects: Sequence[Any], outlines: np.ndarray) -> None:
-    for found, outline in zip(objects, outlines, strict=True):
-        width = 0.8 if found.label == UNKNOWN else 1.5
-        color = _ink(found.label)
-        axes.add_collection(
-            LineCollection(
-                list(outline[BOX_EDGES]), colors=color, linewidths=width, capstyle="round"
-            )
-        )
-
-
-def _draw_tags(
-    axes: Axes, objects: Sequence[Any], outlines: np.ndarray, numbers: Sequence[int] | None
-) -> None:
-    """A tag above each box, moved along a leader line until it covers no other."""
-    crowded = sum(found.label == UNKNOWN for found in objects) > _MAX_UNKNOWN_TAGS
-    taken: list[tuple[float, float, float]] = []
-    for index in sorted(range(len(objects)), key=lambda i: objects[i].label == UNKNOWN):
-        found = objects[index]
-        known = found.label != UNKNOWN
-        words = [] if numbers is None else [f"#{numbers[index]}"]
-        if known or not (crowded or words):
-            words += [found.label[:32], f"{found.score:.0%}"] if known else [UNKNOWN]
-        if not words:
-            continue
-        text = " ".join(words)
-        x, y = outlines[index, 1::2].mean(axis=0)  # The middle of the top face.
-        top = outlines[index, :, 1].min() - _TAG_HEIGHT / 2
-        place = _free_place(x, top, (len(text) + 2) * _LETTER_WIDTH, taken)
-        color = _ink(found.label)
-        axes.plot(
-            [x, place[0]], [y, place[1]], color=color, lw=0.9, marker="o", ms=3, markevery=[0]
-        )
-        axes.text(
-            *place,
-            text,
-            color="white" if known else color,
-            size=12 if known else 10,
-            weight="bold" if known else "normal",
-            ha="center",
-            va="center",
-            parse_math=False,
-            zorder=5 + known,
-            bbox={"boxstyle": "round,pad=0.35", "fc": color if known else "white", "ec": color},
-        )
-
-
-def _free_place(
-    x: float, y: float, width: float, taken: list[tuple[float, float, float]]
-) -> tuple[float, float]:
-    x = min(max(x, width / 2), _WIDTH - width / 2)
-    for step in (0, -1, -2, 1, -3, 2, 3, 0):
-        row = max(y + step * _TAG_HEIGHT, _TAG_HEIGHT / 2)
-        if all(abs(x - a) > (width + w) / 2 or abs(row - b) >= _TAG_HEIGHT for a, b, w in taken):
-            break
-    taken.append((x, row, width))
-    return x, row
-
-
-def _ink(label: str) -> tuple[float, float, float]:
-    """The label's colour, dark enough to carry white text."""
-    color = np.array(label_color(label)) / 255
-    red, green, blue = color * min(1.0, 0.46 / (color @ (0.3, 0.59, 0.11)))
-    return red, green, blue
+def _shrink(image: np.ndarray) -> np.ndarray:
+    steps = range(_OVERSAMPLING)
+    return np.mean(
+        [image[i::_OVERSAMPLING, j::_OVERSAMPLING] for i in steps for j in steps], axis=0
+    )

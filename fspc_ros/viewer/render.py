@@ -53,25 +53,27 @@ def render(
     if not len(points):
         return image
     seen = camera.project(points)
-    spacing, normals = _surface(points)
+    spacing, brightness = _surface(points, camera)
     radii = np.clip(0.7 * spacing * camera.focal / seen[:, 2], width / 1600, width / 330)
     depth, nearest = _splat(seen, radii, width, height)
-    light = np.array([-0.35, -0.8, -0.5]) @ camera.axes  # From above, over the left shoulder.
-    normals *= -np.sign(normals @ camera.axes[2])[:, None]
-    lit = colors * (0.8 + 0.24 * normals @ light)[:, None]
+    lit = colors * brightness[:, None]
     drawn = nearest >= 0
     image[drawn] = lit[nearest[drawn]] * _outline(depth, drawn, camera)[drawn, None]
     return image.clip(0, 1)
 
 
-def _surface(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each point's distance to its near neighbours, and its normal."""
+def _surface(points: np.ndarray, camera: Camera) -> tuple[np.ndarray, np.ndarray]:
+    """How far apart the points lie around each one, and how brightly it is lit."""
     count = min(16, len(points))
     distances, neighbours = cKDTree(points).query(points, range(1, count + 1))
     around = points.astype(np.float32)[neighbours]
     around -= around.mean(axis=1, keepdims=True)
     normals = np.linalg.eigh(around.transpose(0, 2, 1) @ around)[1][:, :, 0]
-    return distances[:, min(4, count - 1)], normals.astype(np.float64)
+    normals *= -np.sign(normals @ camera.axes[2])[:, None]
+    light = np.array([-0.35, -0.7, -0.6]) @ camera.axes  # From above, over the left shoulder.
+    brightness = 0.84 + 0.19 * (normals @ light)[neighbours].mean(axis=1)
+    # The neighbours' spacing, so that a stray point stays a speck.
+    return np.median(distances[:, min(4, count - 1)][neighbours], axis=1), brightness
 
 
 def _outline(depth: np.ndarray, drawn: np.ndarray, camera: Camera) -> np.ndarray:
@@ -85,7 +87,7 @@ def _outline(depth: np.ndarray, drawn: np.ndarray, camera: Camera) -> np.ndarray
         for axis in (0, 1)
         for shift in (-reach, reach)
     )
-    return np.exp(-0.007 * steps)
+    return np.exp(-0.005 * steps)
 
 
 @kernel

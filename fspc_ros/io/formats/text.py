@@ -11,12 +11,17 @@ from pathlib import Path
 import numpy as np
 
 from fspc_ros.errors import InputError
-from fspc_ros.io.cloud import MAX_FILE_POINTS, Cloud, check_size, cloud_from_columns
+from fspc_ros.io.cloud import (
+    MAX_FILE_POINTS,
+    METRES_PER_UNIT,
+    Cloud,
+    check_size,
+    cloud_from_columns,
+)
 
 _PREAMBLE_LINES = 200
 _DELIMITERS = (";", "|", ",", "\t", None)  # None is any run of blanks.
 _NO_VALUE = ("", "na", "n/a", "#n/a", "null", "none", "-")
-_METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 _AXIS_NAMES = {
     "x": "x|easting|east|points.*:0",  # The last is ParaView's.
     "y": "y|northing|north|points.*:1",
@@ -176,6 +181,6 @@ def _find_axes(titles: list[str]) -> dict[str, tuple[int, float]]:
             )
             for index, title in enumerate(titles):
                 match = re.fullmatch(pattern, title.lower())
-                if match and axis not in axes and (unit := match[1] or "m") in _METRES:
-                    axes[axis] = (index, _METRES[unit])
+                if match and axis not in axes and (unit := match[1] or "m") in METRES_PER_UNIT:
+                    axes[axis] = (index, METRES_PER_UNIT[unit])
     return axes if len(axes) == 3 else {}

@@ -1,0 +1,104 @@
+"""What `fspc classify` does with one input: its JSON records, and the files that were asked for."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fspc_ros.cli.exports import Exports, Trail
+from fspc_ros.cli.fleet import Record
+from fspc_ros.cli.recognition import Recognition
+from fspc_ros.errors import InputError
+from fspc_ros.fewshot.clouds import teachable_points
+from fspc_ros.geometry.boxes import fit_box
+from fspc_ros.geometry.transforms import upright_rotation
+from fspc_ros.io.cloud import Scan
+from fspc_ros.io.sources import is_bag
+from fspc_ros.mapping.view import TrackedObject, View
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Classifying:
+    recognition: Recognition
+    exports: Exports
+    whole: bool = False  # each cloud is one object, and needs no segmenting
+
+    def __call__(self, source: Path) -> Iterator[Record]:
+        """A record a cloud. The last one of a bag with a fixed frame also holds the `map`."""
+        if is_bag(source) and not self.whole:
+            yield from self._follow(source)
+            return
+        for number, scan in enumerate(self.recognition.scans(source)):
+            view = self._whole(scan) if self.whole else self.recognition.look(scan)
+            self.exports.write(source, scan.xyz, view.objects, view.up)
+            yield _record(source, number, scan, view)
+        self._explain_emptiness(source, view)
+
+    def _follow(self, source: Path) -> Iterator[Record]:
+        trail, record = Trail(self.recognition.segmentation.max_range), None
+        with self.recognition.perception() as perception:
+            for number, scan in enumerate(self.recognition.scans(source)):
+                if record:
+                    yield record
+                view = perception.process(scan)
+                record = _record(source, number, scan, view)
+                if self.exports.shows_points and view.anchored:
+                    trail.add(scan, view.visible)
+            if record is None:
+                raise InputError(f"{source} holds no clouds, though its index says so")
+            yield record | ({"map": [o.as_json() for o in view.objects]} if view.anchored else {})
+            self._explain_emptiness(source, view)
+            self.exports.write_map(source, perception)
+        if self.exports.shows_points:
+            xyz, objects = trail.scene(view.objects) if view.anchored else (scan.xyz, view.objects)
+            self.exports.write(source, xyz, objects, view.up)
+
+    def _whole(self, scan: Scan) -> View:
+        upright = upright_rotation((0, 0, 1) if scan.up is None else scan.up)
+        points = teachable_points(scan.xyz) @ upright.T
+        classifier = self.recognition.pipeline().classifier
+        named = classifier.assign(classifier.describe([points]))
+        cloud_from_upright = np.eye(4)
+        cloud_from_upright[:3, :3] = upright.T
+        box = fit_box(points).transformed(cloud_from_upright)
+        indices = np.flatnonzero(np.isfinite(scan.xyz).all(axis=-1))
+        label, score = str(named.labels[0]), float(named.scores[0])
+        found = TrackedObject(1, label, score, box, indices, True, 1, scan.stamp, False)
+        return View([found], scan.frame_id, up=upright[2], scan=scan, kept_points=len(points))
+
+    def _explain_emptiness(self, source: Path, view: View) -> None:
+        if view.objects or view.scan is None:
+            return
+        settings = self.recognition.segmentation
+        finite = view.scan.xyz[np.isfinite(view.scan.xyz).all(axis=-1)]
+        if not len(finite):
+            _log.warning(f"{source}: no objects, as the cloud has no finite points")
+            return
+        low, high = np.quantile(finite, (0.01, 0.99), axis=0)
+        span = " x ".join(f"{length:.3g}" for length in high - low)
+        cause = (
+            f"only {view.kept_points:,} are {settings.min_range:g} to {settings.max_range:g} m "
+            "from the sensor. Try --max-range, --min-range, --unit or another --preset"
+            if view.kept_points < len(finite) / 2
+            else f"preset {settings.preset} sees only floor, walls or scraps in them. "
+            "Try another --preset, --voxel-size, --unit or --up"
+        )
+        _log.warning(
+            f"{source}: no objects. Its {len(finite):,} points span {span} m, and {cause}; "
+            "or --whole, if the cloud is one object"
+        )
+
+
+def _record(source: Path, number: int, scan: Scan, view: View) -> Record:
+    return {
+        "source": str(source),
+        "cloud": number,
+        "stamp": scan.stamp,
+        "frame_id": view.frame_id,
+        "up": view.up.round(4).tolist(),
+        "objects": [found.as_json() | {"points": len(found.indices)} for found in view.visible],
+    }

@@ -1,0 +1,128 @@
+"""The files that `fspc classify` writes: pictures, labelled clouds and maps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fspc_ros.errors import InputError
+from fspc_ros.geometry.transforms import transform
+from fspc_ros.io.cloud import Cloud, Scan
+from fspc_ros.io.files import WRITABLE, check_suffix, read_cloud, write_cloud
+from fspc_ros.io.sources import is_bag
+from fspc_ros.mapping.view import TrackedObject
+from fspc_ros.viewer.colors import label_color
+
+if TYPE_CHECKING:
+    from fspc_ros.mapping.perception import Perception
+
+_STRUCTURE_GREY = 200
+_TRAIL_POINTS = 600_000
+
+
+@dataclass(frozen=True)
+class Exports:
+    """Where to write. With several inputs, which lie under `root`, `out.png` becomes a folder
+    `out/` that holds a `.png` for each."""
+
+    picture: Path | None = None
+    labelled: Path | None = None
+    map: Path | None = None
+    root: Path | None = None
+
+    @property
+    def shows_points(self) -> bool:
+        return bool(self.picture or self.labelled)
+
+    def check(self, sources: Sequence[Path], bank: Path) -> None:
+        """Refuse now what would otherwise fail, or do harm, after all the work."""
+        if self.picture:
+            from fspc_ros.viewer.picture import PICTURE_SUFFIXES
+
+            check_suffix(self.picture, PICTURE_SUFFIXES)
+        if self.labelled:
+            check_suffix(self.labelled, WRITABLE)
+        if self.map and not any(map(is_bag, sources)):
+            raise InputError("--map needs a bag: a cloud file's objects are in --json")
+        inputs = {path.resolve() for path in (*sources, bank)}
+        for template in filter(None, (self.picture, self.labelled, self.map)):
+            for path in (self._path(template, source) for source in sources):
+                if path.resolve() in inputs:
+                    raise InputError(f"{path} is an input, and will not be written over")
+
+    def write(
+        self,
+        source: Path,
+        xyz: np.ndarray,
+        objects: Sequence[TrackedObject],
+        up: np.ndarray,
+    ) -> None:
+        if self.picture:
+            from fspc_ros.viewer.picture import save_picture
+
+            path = self._path(self.picture, source)
+            save_picture(path, xyz, objects, up, numbers=[found.id for found in objects])
+        if self.labelled:
+            _write_labelled(self._path(self.labelled, source), source, xyz, objects)
+
+    def write_map(self, source: Path, perception: "Perception") -> None:
+        if self.map:
+            path = self._path(self.map, source)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            (perception.export if path.suffix.lower() == ".json" else perception.save)(path)
+
+    def _path(self, template: Path, source: Path) -> Path:
+        if self.root is None:
+            return template
+        return template.with_suffix("") / f"{source.relative_to(self.root)}{template.suffix}"
+
+
+def _write_labelled(
+    path: Path, source: Path, xyz: np.ndarray, objects: Sequence[TrackedObject]
+) -> None:
+    """The finite points, objects in their label's colour. A file's own values are kept."""
+    cloud = None if is_bag(source) else read_cloud(source)
+    if cloud is None or cloud.faces is not None:
+        cloud = Cloud(xyz.reshape(-1, 3))
+    ids = np.full(len(cloud.xyz), -1, np.int32)
+    grey = np.full((len(ids), 3), _STRUCTURE_GREY, np.uint8)
+    colors = grey if cloud.colors is None else cloud.colors.copy()
+    for found in objects:
+        ids[found.indices], colors[found.indices] = found.id, label_color(found.label)
+    finite = np.isfinite(cloud.xyz).all(axis=1)
+    fields = {name: values[finite] for name, values in (cloud.fields | {"object_id": ids}).items()}
+    write_cloud(path, cloud.xyz[finite], colors[finite], fields, like=source)
+
+
+class Trail:
+    """An even, bounded sample of all the points of a bag, in its fixed frame."""
+
+    def __init__(self, max_range: float) -> None:
+        self._max_range = max_range
+        self._random = np.random.default_rng(0)
+        self._share = 1.0
+        self._chunks: list[np.ndarray] = []  # x, y, z and the object's id
+        self._size = 0
+
+    def add(self, scan: Scan, objects: Sequence[TrackedObject]) -> None:
+        xyz = scan.xyz.reshape(-1, 3)
+        ids = np.full(len(xyz), -1)
+        for found in objects:
+            ids[found.indices] = found.id
+        rows = np.flatnonzero(self._random.random(len(xyz)) < self._share)
+        ranges = np.linalg.norm(xyz[rows].astype(np.float64), axis=1)
+        rows = rows[(ranges > 0) & (ranges <= self._max_range)]
+        pose = np.eye(4) if scan.pose is None else scan.pose
+        self._chunks.append(np.column_stack([transform(pose, xyz[rows]), ids[rows]]))
+        self._size += len(rows)
+        while self._size > _TRAIL_POINTS:
+            kept = np.concatenate(self._chunks)[self._random.random(self._size) < 0.5]
+            self._chunks, self._size, self._share = [kept], len(kept), self._share / 2
+
+    def scene(self, objects: Sequence[TrackedObject]) -> tuple[np.ndarray, list[TrackedObject]]:
+        """The points, and the objects with `indices` into them."""
+        points = np.concatenate(self._chunks)
+        ids = points[:, 3].copy()
+        return points[:, :3], [replace(o, indices=np.flatnonzero(ids == o.id)) for o in objects]

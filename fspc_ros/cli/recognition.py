@@ -1,0 +1,88 @@
+"""The objects of one input, found in the same way for `classify` and for `teach`."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fspc_ros.config.segmentation import SegmentationSettings
+from fspc_ros.fewshot.bank import Bank
+from fspc_ros.io.cloud import METRES_PER_UNIT, Scan
+from fspc_ros.io.sources import is_bag, scans
+from fspc_ros.mapping.view import TrackedObject, View
+
+# These bring torch with them, which neither a Dask client nor a plain `teach` needs.
+if TYPE_CHECKING:
+    from fspc_ros.fewshot.teacher import Teacher
+    from fspc_ros.mapping.perception import Perception
+    from fspc_ros.pipeline import Pipeline
+
+
+def absolute(path: Path | None) -> Path | None:
+    """For a worker, which has a working folder of its own."""
+    return path and path.absolute()
+
+
+def segmentation_settings(preset: str, **overrides: float | None) -> SegmentationSettings:
+    """The preset's settings, with those that the user gave in their place."""
+    given = {name: value for name, value in overrides.items() if value is not None}
+    return SegmentationSettings(preset=preset, **given)
+
+
+@dataclass(frozen=True)
+class Recognition:
+    """The user's choices. It pickles, so that a worker can do what this process would."""
+
+    bank: Path
+    segmentation: SegmentationSettings
+    model: Path | None = None
+    device: str = "auto"
+    topic: str | None = None
+    fixed_frame: str | None = None
+    up: tuple[float, float, float] | None = None
+    unit: str = "m"
+
+    def scans(self, source: Path) -> Iterator[Scan]:
+        for scan in scans(source, self.topic, self.fixed_frame):
+            if self.unit != "m" and not is_bag(source):
+                scan = replace(scan, xyz=scan.xyz * METRES_PER_UNIT[self.unit])
+            yield scan if self.up is None else replace(scan, up=np.array(self.up))
+
+    def pipeline(self) -> "Pipeline":
+        """For files. It keeps no state, so one serves them all."""
+        return _pipeline(self, Bank(self.bank).revision())
+
+    def look(self, scan: Scan) -> View:
+        """The objects of a cloud by itself, with ids from 1."""
+        frame = self.pipeline().analyse(scan.xyz, scan.up)
+        objects = [
+            TrackedObject(number, d.label, d.score, d.box, d.indices, True, 1, scan.stamp, False)
+            for number, d in enumerate(frame.detections, 1)
+        ]
+        return View(objects, scan.frame_id, up=frame.up, scan=scan, kept_points=frame.kept_points)
+
+    @contextmanager
+    def perception(self) -> Iterator["Perception"]:
+        """For one bag: the node's own loop, with an empty map."""
+        from fspc_ros.mapping.perception import Perception
+
+        teacher = self.teacher()
+        with closing(teacher.classifier):
+            yield Perception(teacher, self.segmentation)
+
+    def teacher(self) -> "Teacher":
+        from fspc_ros.fewshot.classifier import FewShotClassifier
+        from fspc_ros.fewshot.teacher import Teacher
+
+        return Teacher(Bank(self.bank), FewShotClassifier(self.model, device=self.device))
+
+
+@lru_cache(maxsize=1)
+def _pipeline(recognition: Recognition, bank_revision: int) -> "Pipeline":
+    from fspc_ros.pipeline import Pipeline
+
+    return Pipeline(recognition.teacher().classifier, settings=recognition.segmentation)

@@ -1,0 +1,89 @@
+"""What `fspc teach` does. Each function returns the names and boxes of what it taught."""
+
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from fspc_ros.cli.recognition import Recognition
+from fspc_ros.errors import InputError
+from fspc_ros.fewshot.bank import Bank
+from fspc_ros.fewshot.clouds import kept_points
+from fspc_ros.geometry.boxes import Box, fit_box
+from fspc_ros.geometry.transforms import upright_rotation
+from fspc_ros.io.sources import is_bag
+
+_REACH_METRES = 0.3  # From a point to the object that it picks.
+_LARGEST_METRES = 40.0  # A tree or a lorry fits. More is a scene, or millimetres.
+
+
+def teach_files(
+    recognition: Recognition, label: str, sources: Sequence[Path]
+) -> list[tuple[str, Box]]:
+    """Each source is one object. All are taught, or none."""
+    clouds = [_object_in(recognition, source) for source in sources]
+    Bank(recognition.bank).add(label, clouds, ", ".join(source.name for source in sources))
+    return [(str(source), fit_box(cloud)) for source, cloud in zip(sources, clouds, strict=True)]
+
+
+def teach_pick(
+    recognition: Recognition,
+    label: str,
+    source: Path,
+    object_id: int | None,
+    point: Sequence[float] | None,
+) -> tuple[str, Box]:
+    """One object of a scene, or the distinct views of one in a bag's map."""
+    if is_bag(source):
+        with recognition.perception() as perception:
+            for scan in recognition.scans(source):
+                perception.process(scan)
+            boxes = {found.id: found.box for found in perception.view().objects}
+            chosen = _choose(boxes, source, object_id, point)
+            perception.teach_object(label, chosen, f"{source.name} object {chosen}")
+    else:
+        scan = next(recognition.scans(source))
+        found = recognition.pipeline().process(scan.xyz, scan.up)
+        boxes = {number: detection.box for number, detection in enumerate(found, 1)}
+        chosen = _choose(boxes, source, object_id, point)
+        Bank(recognition.bank).add(
+            label, [found[chosen - 1].points], f"{source.name} object {chosen}"
+        )
+    return f"object {chosen} of {source}", boxes[chosen]
+
+
+def _object_in(recognition: Recognition, source: Path) -> np.ndarray:
+    scan, *more = islice(recognition.scans(source), 2)
+    if more:
+        raise InputError(f"{source} holds many clouds: pick an object with --object or --at")
+    try:
+        points = kept_points(scan.xyz)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    if (span := np.ptp(points, axis=0).max()) > _LARGEST_METRES:
+        raise InputError(
+            f"{source} spans {span:.0f} m, too much for one object: give its --unit, or pick an "
+            "object out of it with --object or --at"
+        )
+    return points if scan.up is None else points @ upright_rotation(scan.up).T
+
+
+def _choose(
+    boxes: dict[int, Box], source: Path, object_id: int | None, point: Sequence[float] | None
+) -> int:
+    if not boxes:
+        raise InputError(f"{source} has no objects to pick from: `fspc classify` will say why")
+    if point is None:
+        if object_id not in boxes:
+            raise InputError(f"{source} has no object {object_id}; it has {sorted(boxes)}")
+        return object_id
+    # Inside several boxes, as with a mug on a shelf, the smallest is meant.
+    distance, _, nearest = min(
+        (float(box.distance(np.array(point))), box.size.prod(), n) for n, box in boxes.items()
+    )
+    if not distance <= _REACH_METRES:
+        raise InputError(
+            f"no object is at {point}: the nearest, {nearest}, is {distance:.2f} m away"
+        )
+    return nearest
