@@ -36,7 +36,8 @@ def _lattice(size: np.ndarray) -> np.ndarray:
     """Points that fill a model's box, less the margin."""
     x, y = np.maximum(size[:2] / 2 - _MARGIN, size[:2] / 8)
     spans = (-x, x), (-y, y), (_MARGIN, max(size[2] - _MARGIN / 2, _MARGIN))
-    counts = np.clip(size / 0.045, 3, 15).astype(int)
+    # No coarser than the grid upwards, or a table top could pass between two layers.
+    counts = np.clip(size / (0.045, 0.045, CELL) + (0, 0, 1), 3, (13, 13, 200)).astype(int)
     low, high = np.transpose(spans)
     return low + np.indices(counts).reshape(3, -1).T * ((high - low) / (counts - 1))
 

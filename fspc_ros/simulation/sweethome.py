@@ -1,4 +1,4 @@
-"""Prepare the meshes of Debian's `sweethome3d-furniture` for the catalogue. Needs Open3D.
+"""Prepare the meshes of Debian's `sweethome3d-furniture` for the catalogue.
 
 They are by Scopia, Andrew Kator and Jennifer Legaz, Reallusion and BlendSwap's contributors,
 collected by eTeks, under CC BY 3.0 and CC0.
@@ -17,7 +17,7 @@ from fspc_ros.simulation.labels import OTHER
 from fspc_ros.simulation.mesh import Mesh, bounds, grounded, turned
 
 DEBIAN_FOLDER = Path("/usr/share/sweethome3d/furniture")
-MAX_TRIANGLES = 2500
+MAX_TRIANGLES = 3500
 
 # The first pattern that matches a whole lower-case name gives its kind.
 _KINDS = {
@@ -25,7 +25,7 @@ _KINDS = {
     "armchair": r"(.* )?armchair",
     "stool": r"(bar )?stool|bar chair",
     "chair": r"(.* )?chair( with cushion)?|class seat",
-    "ottoman": r"puff|armchair ottoman|piano bench",
+    "ottoman": r"puff|piano bench",
     "bench": r"(concrete |painted )?bench|(wood|little) bank",
     "sofa": r".*(sofa|couch).*",
     "bed": r"(.* )?bed|futon|crib",
@@ -52,7 +52,7 @@ _KINDS = {
     "bathtub": r"(island )?bath|corner bathtub",
     "fridge": r".*fridge|refrigerator",
     "washer": r".*washing machine|dryer machine",
-    "stove": r"(large )?stove|cooker",
+    "stove": r"cooker",
     "lamp": r"(desk |little )?lamp",
     "trash_can": r".*trash ?can|dustbin|recycling bin",
     "carton": r"(open )?cardboard box|crate",
@@ -106,7 +106,7 @@ def _models(library: Path) -> Iterator[Model]:
 
 
 def _read_obj(text: bytes) -> Mesh:
-    # Open3D's own reader skips faces with more than three corners.
+    """Geometry only, and without trimesh, which training machines need not have."""
     vertices: list[list[bytes]] = []
     faces = []
     for line in text.splitlines():
@@ -129,15 +129,17 @@ def _metric(mesh: Mesh, entry: dict[str, str]) -> Mesh:
 
 
 def _decimated(mesh: Mesh) -> Mesh:
-    if len(mesh) <= MAX_TRIANGLES:
-        return mesh
-    import open3d
-
-    corners = open3d.utility.Vector3dVector(mesh.reshape(-1, 3))
-    faces = open3d.utility.Vector3iVector(np.arange(3 * len(mesh), dtype=np.int32).reshape(-1, 3))
-    shape = open3d.geometry.TriangleMesh(corners, faces)
-    shape = shape.simplify_vertex_clustering(np.ptp(bounds(mesh), axis=0).max() / 250)
-    shape = shape.simplify_quadric_decimation(MAX_TRIANGLES)
-    low, high = bounds(mesh)
-    # Collapsing a nearly flat patch can throw its vertex far out.
-    return np.clip(np.asarray(shape.vertices), low, high)[np.asarray(shape.triangles)]
+    """Merge the corners within each cell of a grid, which grows until few triangles are left."""
+    cell = np.ptp(bounds(mesh), axis=0).max() / 300
+    while len(mesh) > MAX_TRIANGLES:
+        corners = mesh.reshape(-1, 3)
+        cells = ((corners - corners.min(axis=0)) / cell).astype(np.int64)
+        _, merged, counts = np.unique(
+            cells @ (1, 1 << 10, 1 << 20), return_inverse=True, return_counts=True
+        )
+        means = np.column_stack([np.bincount(merged, axis) / counts for axis in corners.T])
+        faces = np.sort(merged.reshape(-1, 3))
+        faces = faces[(faces[:, 0] < faces[:, 1]) & (faces[:, 1] < faces[:, 2])]
+        mesh = means[faces[np.unique(faces @ (1, 1 << 21, 1 << 42), return_index=True)[1]]]
+        cell *= 1.25
+    return mesh
