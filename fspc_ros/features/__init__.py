@@ -1,0 +1,1 @@
+"""Object clouds to vectors, with a PointNet."""
