@@ -9,6 +9,8 @@ from fspc_ros.config.base import Settings
 Method = Literal["auto", "paper", "nearest", "prototypes", "logistic"]
 Reducer = Literal["tsne", "pca", "mds", "lle", "isomap"]
 Clusterer = Literal["dbscan", "kmeans", "gmm", "agglomerative", "spectral"]
+Strategy = Literal["auto", "random", "entropy", "breaking-ties"]
+Transfer = Literal["auto", "transport", "nearest"]
 
 
 class ClassifierSettings(Settings):

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot.bank import Bank
+from fspc_ros.fewshot.bank import Bank, Exemplar
 from fspc_ros.fewshot.bank_file import BankBusyError, BankError
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.fewshot.clouds import kept_points, object_points
@@ -32,7 +32,15 @@ class Teacher:
         self._lock = threading.RLock()
         self._vectors = bank.cached_features(classifier.fingerprint)  # by cloud checksum
         self._uncached: dict[int, bytes] = {}
+        self._exemplars: tuple[int | None, dict[int, Exemplar]] = (None, {})
         self._learn()
+
+    def exemplars(self) -> dict[int, Exemplar]:
+        """By id. The bank is read once a revision."""
+        revision = self.revision
+        if self._exemplars[0] != revision:
+            self._exemplars = revision, {found.id: found for found in self.bank.exemplars()}
+        return self._exemplars[1]
 
     def add(self, label: str, clouds: Sequence[np.ndarray], source: str = "") -> list[int]:
         """Teach that these objects (z up) are `label`. Returns the exemplars' ids."""
