@@ -14,6 +14,7 @@ from fspc_ros.segmentation.graph import LINK_FEATURES, PART_FEATURES
 from fspc_ros.segmentation.gravity import UP_FEATURES
 
 SHIPPED_SEGMENTER = Path(__file__).with_name("segmenter.safetensors")
+KINDS = 100  # room for the simulator's classes
 
 
 class Structure(IntEnum):
@@ -75,6 +76,8 @@ class RoundNet(nn.Module):
         self.comparison = Exchange(width, width)
         self.affinity = _mlp(width, width // 2, 1)
         self.verdict = nn.Linear(width, len(Structure) + 1)
+        # From a state to the simulator's classes: knowing a chair helps to keep one together.
+        self.kinds = nn.Linear(width, KINDS)
 
     def forward(self, parts: Tensor, linked: Tensor, links: Tensor) -> Verdict:
         """`parts` holds each part's features, then the state inherited from the round before."""

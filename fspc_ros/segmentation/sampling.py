@@ -48,12 +48,15 @@ class Sample:
     surface: Surface  # of those voxels, in scene units
 
 
-def sample_cloud(xyz: ArrayLike, settings: SegmentationSettings) -> Sample:
+def sample_cloud(
+    xyz: ArrayLike, settings: SegmentationSettings, is_view: bool | None = None
+) -> Sample:
     cloud = np.asarray(xyz)
     if cloud.ndim not in (2, 3) or cloud.shape[-1] != 3 or cloud.dtype.kind not in "fiu":
         raise InputError(f"a cloud is (N, 3) or (H, W, 3) numbers, not {cloud.shape} {cloud.dtype}")
     points, origin = near_origin(cloud)
-    is_view = not origin.any() and seen_from_origin(points, settings.preset == "lidar")
+    if is_view is None:
+        is_view = not origin.any() and seen_from_origin(points, settings.preset == "lidar")
     unit = SCENE_UNIT[settings.preset]
     size = (
         settings.voxel_size / math.sqrt(_NOMINAL_RANGE * unit) if is_view else settings.voxel_size

@@ -89,9 +89,14 @@ class Segmenter:
         self.settings = settings
         self._network = network or load_network()
 
-    def split(self, xyz: ArrayLike, up: ArrayLike | None = None) -> Segmentation:
-        """`xyz` is (N, 3) or (H, W, 3) in metres, and may hold NaN. `up` is in the same frame."""
-        sample = sample_cloud(xyz, self.settings)
+    def split(
+        self, xyz: ArrayLike, up: ArrayLike | None = None, is_view: bool | None = None
+    ) -> Segmentation:
+        """`xyz` is (N, 3) or (H, W, 3) in metres, and may hold NaN. `up` is in the same frame.
+
+        `is_view` says whether one sensor at the origin saw it all. The cloud tells, if left out.
+        """
+        sample = sample_cloud(xyz, self.settings, is_view)
         patches = grow_patches(sample.surface)
         flags = setting_flags(self.settings.preset, sample.is_view)
         upright = upright_rotation(self._find_up(patches, flags) if up is None else up)
