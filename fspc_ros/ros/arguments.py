@@ -1,4 +1,8 @@
-"""Lets users write `[0, 0.5]`, which ROS's own parser refuses for mixing integers and floats."""
+"""Mends three traps of ROS's parameter syntax, before ROS parses the command line.
+
+`[0, 0.5]` is refused for mixing integers and floats. A section keyed by the bare node name is
+ignored under a namespace. And a section of a file can beat a `-p` that comes after it.
+"""
 
 from pathlib import Path
 
@@ -6,42 +10,71 @@ import yaml
 
 from fspc_ros.errors import InputError
 
+_FLOAT, _INTEGER = "tag:yaml.org,2002:float", "tag:yaml.org,2002:int"
 
-def with_uniform_lists(arguments: list[str], folder: str) -> list[str]:
-    """The command line, with mixed lists written as floats. Parameter files are copied to `folder`."""
+
+def mend(arguments: list[str], folder: str) -> list[str]:
+    """The command line to give to ROS. Mended copies of parameter files are put in `folder`."""
     mended = list(arguments)
-    for position, (flag, value) in enumerate(zip(arguments, arguments[1:], strict=False), start=1):
-        if flag == "--params-file":
-            copy = Path(folder, f"{position}_{Path(value).name}")
-            copy.write_text(_mended_file(value), encoding="utf-8")
-            mended[position] = str(copy)
-        elif flag in ("-p", "--param") and ":=[" in value:
+    overrides: dict[str, yaml.Node] = {}
+    for position in reversed(range(1, len(arguments))):
+        flag, value = arguments[position - 1 : position + 1]
+        if flag in ("-p", "--param"):
             name, _, text = value.partition(":=")
-            mended[position] = f"{name}:={_mended(text, name)}"
+            if not text:
+                raise InputError(f"{flag} {value} has no value: write name:=value, or name:='\"\"'")
+            node = overrides.setdefault(name, _parse(text, name))
+            if isinstance(node, yaml.SequenceNode):
+                mended[position] = f"{name}:={yaml.serialize(_uniform(node))}"
+        elif flag == "--params-file":
+            copy = Path(folder, f"{position}_{Path(value).name}")
+            copy.write_text(_mended_file(value, overrides), encoding="utf-8")
+            mended[position] = str(copy)
     return mended
 
 
-def _mended_file(path: str) -> str:
+def _mended_file(path: str, overrides: dict[str, yaml.Node]) -> str:
     try:
-        return _mended(Path(path).read_text(encoding="utf-8-sig"), path)
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"cannot read the parameter file {path} as UTF-8: {error}") from None
+        root = _parse(Path(path).read_bytes(), path)
+    except OSError as error:
+        raise InputError(f"cannot read the parameter file {path}: {error.strerror}") from None
+    found = _parameter_sections(root)
+    if not found:
+        raise InputError(f"{path} must begin with the lines `/**:` and `  ros__parameters:`")
+    for section in found:
+        section.value = [
+            (key, _uniform(overrides.get(key.value, value))) for key, value in section.value
+        ]
+    for key, value in root.value:
+        if "/" not in key.value and any(inner in found for _, inner in _items(value)):
+            key.value = f"/**/{key.value}"
+    return yaml.serialize(root, allow_unicode=True)
 
 
-def _mended(text: str, name: str) -> str:
+def _parse(text: str | bytes, name: str) -> yaml.Node:
+    """As nodes, so that each value reaches ROS as it was written."""
     try:
-        integers = _integers_among_floats(yaml.compose(text, yaml.SafeLoader))
+        return yaml.compose(text, yaml.SafeLoader)
     except yaml.YAMLError as error:
         raise InputError(f"{name} is not valid YAML: {error}") from None
-    for end in sorted({integer.end_mark.index for integer in integers}, reverse=True):
-        text = f"{text[:end]}.0{text[end:]}"
-    return text
 
 
-def _integers_among_floats(node: yaml.Node | None) -> list[yaml.Node]:
-    if isinstance(node, yaml.MappingNode):
-        return [found for _, value in node.value for found in _integers_among_floats(value)]
-    if not isinstance(node, yaml.SequenceNode):
-        return []
-    integers = [item for item in node.value if item.tag.endswith(":int")]
-    return integers if any(item.tag.endswith(":float") for item in node.value) else []
+def _items(node: yaml.Node) -> list[tuple[yaml.Node, yaml.Node]]:
+    return node.value if isinstance(node, yaml.MappingNode) else []
+
+
+def _parameter_sections(node: yaml.Node) -> list[yaml.Node]:
+    return [
+        section
+        for key, value in _items(node)
+        for section in ([value] if key.value == "ros__parameters" else _parameter_sections(value))
+        if _items(section)
+    ]
+
+
+def _uniform(node: yaml.Node) -> yaml.Node:
+    if isinstance(node, yaml.SequenceNode) and any(item.tag == _FLOAT for item in node.value):
+        for item in node.value:
+            if item.tag == _INTEGER:
+                item.tag, item.value = _FLOAT, f"{item.value}.0"
+    return node

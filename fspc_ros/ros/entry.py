@@ -42,10 +42,10 @@ def _start(node_class: str) -> "Node":
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
-    from fspc_ros.ros.arguments import with_uniform_lists
+    from fspc_ros.ros.arguments import mend
 
     with TemporaryDirectory() as folder:
-        arguments = with_uniform_lists(sys.argv, folder)
+        arguments = mend(sys.argv, folder)
         try:
             rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:

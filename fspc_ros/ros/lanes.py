@@ -5,6 +5,7 @@ executor that sees one group alone keeps that cost low for TF and clouds, and a 
 neither up.
 """
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from threading import Thread
@@ -25,6 +26,10 @@ class Lane(SingleThreadedExecutor):
         self._node, self._group, self._on_end = node, group, on_end
         if group is node.default_callback_group:
             self.add_node(node)  # A node has one executor to wake, as when it subscribes to /clock.
+        # Where the work has lanes of its own, this one is left with parameters and /clock. A
+        # simulator sends that at up to 1 kHz, of which the newest will do.
+        idle = group is node.default_callback_group and hasattr(node, "lanes")
+        self._rest_seconds = 0.01 if idle else 0.0
         self._open = True
         self._thread = Thread(target=self._spin, daemon=True)
         self._thread.start()
@@ -45,6 +50,8 @@ class Lane(SingleThreadedExecutor):
         with suppress(ExternalShutdownException):
             while self._open and self.context.ok():
                 self.spin_once()
+                if self._rest_seconds:
+                    time.sleep(self._rest_seconds)
         self._on_end()
 
 

@@ -25,12 +25,12 @@ Group = TypeVar("Group", bound=Settings)
 class Parameters:
     """Declares a parameter for each field of each class; `parameters[cls]` is the current group.
 
-    A mistake at start-up raises `InputError`. A later change is validated as a whole, and then
-    handed to `on_change`, which may still refuse it with an `FspcError`.
+    A mistake at start-up raises `InputError`. A later change is validated as a whole; if it is
+    accepted, `on_change` is called.
     """
 
     def __init__(self, node: Node, *classes: type[Settings], fixed: Collection[str] = ()) -> None:
-        self.on_change: Callable[[Settings], None] = lambda group: None
+        self.on_change: Callable[[], None] = lambda: None
         self._node, self._classes = node, classes
         self._fields = {
             name: field
@@ -82,10 +82,8 @@ class Parameters:
 
     def _apply(self, changes: dict[str, Any]) -> None:
         groups, before = self._validated(self._given | changes), self._values()
-        for cls, group in groups.items():
-            if group != self._groups[cls]:
-                self.on_change(group)
         self._given, self._groups = self._given | changes, groups
+        self.on_change()
         # A preset brings other values with it, which `ros2 param get` must show.
         followers = [
             Parameter(name, value=value)
@@ -102,14 +100,15 @@ def _descriptor(field: dict[str, Any], read_only: bool) -> ParameterDescriptor:
     descriptor = ParameterDescriptor(
         description=field["description"], read_only=read_only, dynamic_typing=True
     )
-    low, high = field.get("minimum"), field.get("maximum")
+    bounded = "minimum" in field and "maximum" in field
     if "enum" in field:
         descriptor.additional_constraints = "One of: " + ", ".join(field["enum"])
-    elif field.get("type") == "integer" and None not in (low, high):
+    elif bounded and field["type"] == "integer":
+        low, high = field["minimum"], field["maximum"]
         descriptor.integer_range = [IntegerRange(from_value=low, to_value=high)]
-    elif None not in (low, high):
-        bounds = FloatingPointRange(from_value=float(field["minimum"]), to_value=float(field["maximum"]))
-        descriptor.floating_point_range = [bounds]
+    elif bounded:
+        low, high = float(field["minimum"]), float(field["maximum"])
+        descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
     return descriptor
 
 

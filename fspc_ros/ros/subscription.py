@@ -19,8 +19,7 @@ class MatchedSubscription:
     """Reliable where every publisher offers that, since a large cloud seldom survives best effort.
 
     `types` are those that `callback` can take, the likeliest first. `reliability` is auto,
-    reliable or best_effort. `topic` and `reliability` may be changed from any thread; an empty
-    topic means no subscription.
+    reliable or best_effort. Both it and `topic` may be changed; an empty topic means none.
     """
 
     def __init__(
@@ -84,7 +83,7 @@ class MatchedSubscription:
             for each in publishers
         )
         if not any(each.topic_type in self._types for each in publishers):
-            return f"{text}: {offers}. The type must be {' or '.join(self._types)}."
+            return f"{text}: {offers}. The type must be one of {', '.join(self._types)}."
         if self.reliability == "reliable" and not _all_reliable(publishers):
             return f"{text}: {offers}. reliability is forced to reliable: set it to auto."
         return f"{text}: {offers}. If it is sending, large messages may be getting lost in DDS."

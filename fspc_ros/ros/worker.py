@@ -25,7 +25,7 @@ class Worker(Generic[Item]):
         on_fault: Callable[[str], None],
         prepare: Callable[[], None] = lambda: None,
     ) -> None:
-        self.dropped = 0
+        self.dropped = self.failed = 0
         self._work, self._on_fault, self._prepare = work, on_fault, prepare
         self._waiting: Item | None = None
         self._open = True
@@ -59,9 +59,10 @@ class Worker(Generic[Item]):
                 self._work(item)
                 faults = 0
             except FspcError as error:
+                self.failed += 1
                 self._on_fault(str(error))
             except Exception:
-                faults += 1
+                self.failed, faults = self.failed + 1, faults + 1
                 if not self._open:
                     return  # The node was destroyed under a slow frame.
                 if faults == _FAULTS_IN_A_ROW:

@@ -1,0 +1,8 @@
+# Velodyne VLP-16, with velodyne_pointcloud.
+/**:
+  ros__parameters:
+    topic: velodyne_points
+    preset: lidar
+    min_range: 0.9
+    max_range: 15.0
+    accumulate_sweeps: 5  # On a moving robot with TF, these fill the gaps between 16 rings.

@@ -1,0 +1,85 @@
+"""Settings of the ROS nodes."""
+
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from fspc_ros.config.base import Settings
+from fspc_ros.fewshot.labels import clean_label
+
+NO_FIXED_FRAME = "none"
+# What ROS accepts as a topic name.
+_TOPIC = r"(~/|/)?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*"
+TOPIC, TOPIC_OR_NONE = f"^{_TOPIC}$", f"^({_TOPIC})?$"
+
+
+class SensorSettings(Settings):
+    """Where the clouds come from, and how they are placed in the world."""
+
+    topic: str = Field(
+        "points",
+        pattern=TOPIC,
+        max_length=200,
+        description="The input: a PointCloud2, a depth Image or a compressedDepth topic.",
+    )
+    camera_info_topic: str = Field(
+        "",
+        pattern=TOPIC_OR_NONE,
+        max_length=200,
+        description="Calibration of a depth image. Empty: camera_info beside the image.",
+    )
+    imu_topic: str = Field(
+        "imu",
+        pattern=TOPIC_OR_NONE,
+        max_length=200,
+        description="An Imu, which gives gravity when TF has no fixed frame. Empty: none.",
+    )
+    reliability: Literal["auto", "reliable", "best_effort"] = Field(
+        "auto", description="QoS of the input. auto: reliable if the publisher offers that."
+    )
+    fixed_frame: str = Field(
+        "",
+        description="The z-up frame of the object map. Empty: map, odom or world, if TF links one "
+        f"to the sensor. {NO_FIXED_FRAME}: track in the sensor's frame.",
+    )
+    tf_timeout: float = Field(
+        0.3, ge=0.0, le=5.0, description="Seconds for which a cloud waits for its transform."
+    )
+
+
+class OutputSettings(Settings):
+    """What the node shows, and what a click teaches."""
+
+    label: str = Field("", description="The label that RViz's Publish Point teaches. Empty: none.")
+    suggestions: int = Field(
+        3, ge=0, le=100, description="Objects that ~/suggestions marks as worth naming."
+    )
+    object_frames: bool = Field(False, description="Publish a TF frame for each object of the map.")
+
+    @field_validator("label")
+    @classmethod
+    def _clean(cls, label: str) -> str:
+        return label and clean_label(label)
+
+
+class ProcessSettings(Settings):
+    """What is settled when the node starts."""
+
+    bank: str = Field("", description="The exemplar bank. Empty: $ROS_HOME/fspc_ros/bank.db.")
+    threads: int = Field(
+        2, ge=1, le=256, description="CPU threads for Numba, torch and BLAS together."
+    )
+    viewer: bool = Field(False, description="Serve the browser viewer, on loopback only.")
+    viewer_port: int = Field(
+        8080, ge=0, le=65535, description="The viewer's port. 0: any free one."
+    )
+
+
+class ReplaySettings(Settings):
+    """How a recording is played."""
+
+    bag: str = Field(description="A ROS 1 or ROS 2 bag.")
+    topic: str = Field("", description="The bag's cloud or depth topic. Empty: its only one.")
+    loop: bool = Field(False, description="Start over at the end.")
+    speed: float = Field(1.0, ge=0.01, le=100.0, description="Multiple of the recorded speed.")
+    listener: str = Field("", description="A classify node to point at the topics that are played.")

@@ -1,0 +1,83 @@
+"""Where the sensor is and which way is up, from TF or an IMU."""
+
+import math
+from collections.abc import Callable
+
+from rclpy.callback_groups import CallbackGroup
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.subscription import SubscriptionEventCallbacks
+from tf2_msgs.msg import TFMessage
+
+from fspc_ros.config.node import NO_FIXED_FRAME
+from fspc_ros.io.cloud import Scan
+from fspc_ros.io.headers import frame_name
+from fspc_ros.io.imu import ImuGravity
+from fspc_ros.io.locating import locate
+from fspc_ros.io.tf import TransformPendingError, TransformTree
+from fspc_ros.ros.object_frames import frame_prefix
+
+# As tf2 has them.
+DYNAMIC_TF_QOS = QoSProfile(depth=100)
+STATIC_TF_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_TF_LEAD_SECONDS = 0.9  # TF that is further ahead of a cloud, after a jump back, is from before it.
+
+
+class Locator:
+    """Listens to TF in `group`, and calls `on_transforms` after each message."""
+
+    def __init__(self, node: Node, group: CallbackGroup, on_transforms: Callable[[], None]) -> None:
+        self.tree = TransformTree()
+        self.imu = ImuGravity()
+        self.state = "no cloud yet"
+        self._on_transforms = on_transforms
+        self._own_frames = frame_prefix(node)
+        self._last_frame, self._last_stamp = "", -math.inf
+        self._expects_tf = True
+        for topic, qos, static in (
+            ("/tf", DYNAMIC_TF_QOS, False),
+            ("/tf_static", STATIC_TF_QOS, True),
+        ):
+            node.create_subscription(
+                TFMessage,
+                topic,
+                self._listener(static),
+                qos,
+                callback_group=group,
+                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+            )
+
+    def follow(self, frame: str, stamp: float) -> None:
+        """Take note of a new cloud. If its stamp has gone back, a bag has started over."""
+        if stamp < self._last_stamp:
+            self.tree.clear_dynamic(after=stamp + _TF_LEAD_SECONDS)
+        self._expects_tf |= stamp < self._last_stamp or frame != self._last_frame
+        self._last_frame, self._last_stamp = frame, stamp
+
+    def place(self, scan: Scan, wanted_frame: str, can_wait: bool) -> Scan:
+        """The scan with its pose and up. Raises `TransformError` if TF should tell, and cannot."""
+        scan = locate(scan, self.tree, self.imu, self._fixed_frame(scan, wanted_frame, can_wait))
+        if scan.pose is not None:
+            self.state = f"mapping in {scan.fixed_frame!r}"
+        else:
+            source = "the scene" if scan.up is None else "the IMU"
+            self.state = f"no fixed frame: tracking in {scan.frame_id!r}, gravity from {source}"
+        return scan
+
+    def _fixed_frame(self, scan: Scan, wanted: str, can_wait: bool) -> str | None:
+        if wanted:
+            return None if wanted == NO_FIXED_FRAME else frame_name(wanted)
+        found = self.tree.fixed_frame(scan.frame_id)
+        if not found and self._expects_tf and can_wait:
+            raise TransformPendingError("the first cloud may be ahead of the first transform")
+        self._expects_tf = False
+        return found
+
+    def _listener(self, static: bool) -> Callable[[TFMessage], None]:
+        def listen(message: TFMessage) -> None:
+            for transform in message.transforms:
+                if not transform.child_frame_id.startswith(self._own_frames):
+                    self.tree.add(transform, static)
+            self._on_transforms()
+
+        return listen

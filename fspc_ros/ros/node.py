@@ -1,0 +1,164 @@
+"""The node `fspc`: it wires the sensor, `Perception`, the outputs and the services together."""
+
+import gc
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+from rclpy.node import Node
+from std_srvs.srv import SetBool
+
+from fspc_ros.compute import limit_threads, pick_device
+from fspc_ros.config.classifier import ClassifierSettings
+from fspc_ros.config.mapping import MappingSettings
+from fspc_ros.config.node import OutputSettings, ProcessSettings, SensorSettings
+from fspc_ros.config.segmentation import SegmentationSettings
+from fspc_ros.fewshot.bank import Bank
+from fspc_ros.fewshot.classifier import FewShotClassifier
+from fspc_ros.fewshot.teacher import Teacher
+from fspc_ros.mapping.perception import Perception
+from fspc_ros.ros.health import Health
+from fspc_ros.ros.lanes import steady_timer
+from fspc_ros.ros.map_services import MapServices
+from fspc_ros.ros.notices import Notices
+from fspc_ros.ros.outputs import Outputs
+from fspc_ros.ros.parameters import Parameters
+from fspc_ros.ros.requests import Requests
+from fspc_ros.ros.rviz import RvizTeaching
+from fspc_ros.ros.sensor import Arrival, Sensor
+from fspc_ros.ros.teaching import Teaching
+from fspc_ros.ros.worker import Worker
+
+if TYPE_CHECKING:
+    from fspc_ros.viewer.server import Viewer
+
+LIVE_SETTINGS = (SensorSettings, SegmentationSettings, MappingSettings, OutputSettings)
+FIXED_SETTINGS = (ProcessSettings, ClassifierSettings)
+_IDLE_SECONDS = 0.4
+
+
+class ClassifyNode(Node):
+    """Four threads: the sensor's lane, the worker, the requests' lane, and the parameters'."""
+
+    def __init__(self) -> None:
+        super().__init__("fspc")
+        fixed = [name for group in FIXED_SETTINGS for name in group.model_fields]
+        self.settings = Parameters(self, *LIVE_SETTINGS, *FIXED_SETTINGS, fixed=fixed)
+        self.settings.on_change = self._reconfigure
+        self.perception = self._make_perception()
+        self._device = pick_device(self.settings[ClassifierSettings].device)
+        self._viewer: Viewer | None = self._start_viewer()
+        self._warm = self._paused = False
+        self._last_frame = 0.0
+
+        self._notices = Notices(self)
+        self._outputs = Outputs(self)
+        self._sensor = Sensor(self, self.settings[SensorSettings], self._notices, self._submit)
+        self._health = Health(self, self._sensor, self._notices)
+        requests = self._offer_services()
+        self.lanes = (self._sensor.lane, requests.lane)
+        steady_timer(self, 1.0, self._report, None)
+        steady_timer(self, 0.25, self._redraw_if_idle, requests.lane)
+        self._worker = Worker(self._process, self._on_fault, prepare=self._warm_up)
+
+    def close(self) -> None:
+        self._worker.close()
+        if self._viewer:
+            self._viewer.close()
+        self.perception.teacher.classifier.close()
+
+    def _process(self, arrival: Arrival) -> None:
+        start = self._last_frame = monotonic()
+        scan, stamp = arrival.scan(), arrival.message.header.stamp
+        decoded = monotonic()
+        view = self.perception.process(scan)
+        perceived = monotonic()
+        self._outputs.publish(view, scan, stamp)
+        if self.settings[OutputSettings].object_frames:
+            self._outputs.publish_frames(view, stamp)
+        end = self._last_frame = monotonic()
+        seconds = {"wait": start - arrival.received, "decode": decoded - start, **view.seconds}
+        seconds |= {"publish": end - perceived, "latency": end - arrival.received}
+        self._health.record(view, seconds, self.settings[SegmentationSettings])
+
+    def _make_perception(self) -> Perception:
+        process = self.settings[ProcessSettings]
+        limit_threads(process.threads)
+        classifier = FewShotClassifier(**self.settings[ClassifierSettings].model_dump())
+        teacher = Teacher(Bank(process.bank), classifier)
+        self._greet(teacher.bank)
+        return Perception(
+            teacher, self.settings[SegmentationSettings], self.settings[MappingSettings]
+        )
+
+    def _greet(self, bank: Bank) -> None:
+        counts = bank.counts()
+        if counts:
+            text = f"holds {sum(counts.values())} exemplar(s) of {len(counts)} label(s)."
+        else:
+            text = (
+                "is empty, so every object is unknown. Teach one by the id on its box:\n"
+                f"  ros2 service call {self.get_fully_qualified_name()}/add_exemplar "
+                'fspc_ros/srv/AddExemplar "{label: chair, object_id: 1}"'
+            )
+        self.get_logger().info(f"The bank {bank.path} {text}")
+
+    def _start_viewer(self) -> "Viewer | None":
+        process = self.settings[ProcessSettings]
+        if not process.viewer:
+            return None
+        from fspc_ros.viewer.server import Viewer
+
+        viewer = Viewer(self.perception, port=process.viewer_port)
+        self.get_logger().info(f"The viewer is at {viewer.url}")
+        return viewer
+
+    def _offer_services(self) -> Requests:
+        requests, tree = Requests(self), self._sensor.locator.tree
+        teaching = Teaching(requests, self.perception, tree)
+        MapServices(requests, self.perception, tree)
+        RvizTeaching(self, self.settings, requests, self.perception, teaching)
+        requests.serve("pause", SetBool, self._pause)
+        self.create_guard_condition(self._limit_threads, requests.lane).trigger()
+        return requests
+
+    def _limit_threads(self) -> None:
+        limit_threads(self.settings[ProcessSettings].threads)
+
+    def _warm_up(self) -> None:
+        self._notices.info("Warming up. The very first start compiles for a minute or so.")
+        self._limit_threads()
+        self.perception.warm_up()
+        gc.freeze()  # Or a full collection would walk all of torch's objects, and miss frames.
+        self._warm = True
+        self._sensor.switch(not self._paused)
+
+    def _submit(self, arrival: Arrival) -> None:
+        self._worker.submit(arrival)
+
+    def _on_fault(self, reason: str) -> None:
+        self._notices.warn(f"Skipping a cloud: {reason}")
+
+    def _pause(self, request: Any, _: Any) -> str:
+        self._paused = request.data
+        self._sensor.switch(self._warm and not self._paused)
+        return "paused" if self._paused else "running"
+
+    def _reconfigure(self) -> None:
+        self._sensor.configure(self.settings[SensorSettings])
+        self.perception.configure(
+            self.settings[SegmentationSettings], self.settings[MappingSettings]
+        )
+
+    def _redraw_if_idle(self) -> None:
+        if monotonic() - self._last_frame > _IDLE_SECONDS:
+            self._outputs.redraw(self.perception.view())
+
+    def _report(self) -> None:
+        state = "paused" if self._paused else "running" if self._warm else "warming up"
+        facts = {
+            "dropped": self._worker.dropped,
+            "skipped": self._sensor.skipped + self._worker.failed,
+            "device": self._device,
+            "threads": self.settings[ProcessSettings].threads,
+        }
+        self._health.report(state, facts)

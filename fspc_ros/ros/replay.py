@@ -1,0 +1,120 @@
+"""Plays a ROS 1 or ROS 2 bag. Only the sensor's topics and TF: never commands to a robot."""
+
+from pathlib import Path
+from threading import Event, Thread
+from time import monotonic
+
+from rcl_interfaces.srv import SetParameters
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.publisher import Publisher
+from rosgraph_msgs.msg import Clock
+from sensor_msgs import msg as sensor_msgs
+from tf2_msgs.msg import TFMessage
+
+from fspc_ros.config.node import ReplaySettings
+from fspc_ros.errors import InputError
+from fspc_ros.io.bag import TF_MESSAGE, Bag
+from fspc_ros.io.bag_topics import calibration_topic, choose_topic
+from fspc_ros.ros.locator import DYNAMIC_TF_QOS, STATIC_TF_QOS
+from fspc_ros.ros.messages import time_message
+from fspc_ros.ros.parameters import Parameters
+
+_CLOCK_PERIOD = 0.01  # Seconds of recording between messages on /clock.
+_SETTLE_SECONDS = 0.5  # For DDS to connect both ends, and to deliver the last cloud.
+
+
+class ReplayNode(Node):
+    """Waits for a subscriber, so that the first cloud counts. With use_sim_time, sends /clock."""
+
+    def __init__(self) -> None:
+        super().__init__("fspc_replay")
+        self._settings = Parameters(self, ReplaySettings, fixed=ReplaySettings.model_fields)[
+            ReplaySettings
+        ]
+        path = Path(self._settings.bag).expanduser()
+        if not path.exists():
+            raise InputError(f"the bag {path} does not exist")
+        self._bag_path = path
+        self._sends_clock = self.get_parameter("use_sim_time").value
+        self._closing = Event()
+        self._thread = Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join(timeout=2.0)
+
+    def _run(self) -> None:
+        with Bag(self._bag_path) as bag:
+            inputs = _inputs(bag, self._settings.topic or None)
+            publishers = self._advertise(bag, [*inputs.values(), *bag.topics_of(TF_MESSAGE)])
+            clock = self.create_publisher(Clock, "/clock", 1) if self._sends_clock else None
+            if self._settings.listener:
+                self._point_listener_at(inputs)
+            clouds = publishers[inputs["topic"]]
+            self.get_logger().info(f"Playing {bag.path} once {clouds.topic_name} has a subscriber")
+            while not clouds.get_subscription_count() and not self._closing.wait(0.05):
+                pass
+            while not self._closing.wait(_SETTLE_SECONDS):
+                self._play(bag, publishers, clock)
+                if not self._settings.loop:
+                    break
+        if not self._closing.wait(_SETTLE_SECONDS):
+            self.get_logger().info("The bag has ended")
+            self.context.try_shutdown()
+
+    def _advertise(self, bag: Bag, topics: list[str]) -> dict[str, Publisher]:
+        publishers = {}
+        for topic in filter(None, topics):
+            kind = bag.topics[topic].type
+            if kind != TF_MESSAGE:
+                message_class = getattr(sensor_msgs, kind.rpartition("/")[2])
+                publishers[topic] = self.create_publisher(message_class, _absolute(topic), 5)
+            elif topic.endswith("tf_static"):
+                publishers[topic] = self.create_publisher(TFMessage, "/tf_static", STATIC_TF_QOS)
+            else:
+                publishers[topic] = self.create_publisher(TFMessage, "/tf", DYNAMIC_TF_QOS)
+        return publishers
+
+    def _point_listener_at(self, inputs: dict[str, str]) -> None:
+        client = self.create_client(SetParameters, f"{self._settings.listener}/set_parameters")
+        values = [
+            Parameter(name, value=_absolute(topic)) for name, topic in inputs.items() if topic
+        ]
+        request = SetParameters.Request(parameters=[value.to_parameter_msg() for value in values])
+        answered = Event()
+        # A request can be lost while DDS is still connecting.
+        while not answered.is_set() and not self._closing.is_set():
+            if client.wait_for_service(timeout_sec=0.2):
+                client.call_async(request).add_done_callback(lambda _: answered.set())
+                self.executor.wake()
+                answered.wait(1.0)
+
+    def _play(self, bag: Bag, publishers: dict[str, Publisher], clock: Publisher | None) -> None:
+        began, first, next_tick = monotonic(), None, 0.0
+        for record in bag.records(publishers):
+            first = record.time if first is None else first
+            data = bag.cdr(record)
+            if self._closing.wait(
+                began + (record.time - first) / self._settings.speed - monotonic()
+            ):
+                return
+            if clock and record.time >= next_tick:
+                next_tick = record.time + _CLOCK_PERIOD
+                clock.publish(Clock(clock=time_message(record.time)))
+            publishers[record.topic].publish(data)
+
+
+def _inputs(bag: Bag, wanted: str | None) -> dict[str, str]:
+    """The bag's topic, or "", for each of the classify node's parameters that names one."""
+    topic = choose_topic(bag, wanted)
+    return {
+        "imu_topic": next(iter(bag.topics_of("sensor_msgs/msg/Imu")), ""),
+        "camera_info_topic": calibration_topic(bag, topic) or "",
+        "topic": topic,
+    }
+
+
+def _absolute(topic: str) -> str:
+    return "/" + topic.lstrip("/")

@@ -1,0 +1,93 @@
+"""Start the node `fspc`, and optionally RViz and a recording."""
+
+import json
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_path
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+
+from launch import LaunchContext, LaunchDescription
+
+CONFIG = get_package_share_path("fspc_ros") / "config"
+SENSORS = sorted(path.stem for path in CONFIG.glob("*.yaml"))
+
+# An argument that is left empty yields to the parameter file, and then to the node's default.
+TEXTS = {
+    "topic": "PointCloud2, depth Image or compressedDepth topic (default: points).",
+    "preset": "Kind of scene: room (default), tabletop or lidar.",
+    "bank": "Exemplar bank (default: $ROS_HOME/fspc_ros/bank.db).",
+    "fixed_frame": "Frame of the object map, or none (default: map, odom or world).",
+    "params_file": f"A YAML file of parameters, or one of: {', '.join(SENSORS)}.",
+    "namespace": "Namespace of the nodes.",
+    "bag": "A ROS 1 or ROS 2 recording to play into the node.",
+}
+SWITCHES = {
+    "use_sim_time": "Follow /clock, which a bag then publishes.",
+    "viewer": "Serve the browser viewer, on loopback only.",
+    "rviz": "Open RViz, set up for teaching.",
+    "loop": "Play the bag over and over.",
+}
+
+
+def generate_launch_description() -> LaunchDescription:
+    arguments = [
+        DeclareLaunchArgument(name, default_value="", description=text)
+        for name, text in TEXTS.items()
+    ] + [
+        DeclareLaunchArgument(
+            name, default_value="", description=text, choices=["", "true", "false", "True", "False"]
+        )
+        for name, text in SWITCHES.items()
+    ]
+    return LaunchDescription([*arguments, OpaqueFunction(function=_nodes)])
+
+
+def _nodes(context: LaunchContext) -> list[Node]:
+    given = context.launch_configurations
+
+    def node(package: str, executable: str, parameters: list[str], *more: str, **options) -> Node:
+        ros_arguments = list(more)
+        for name in filter(given.get, parameters):
+            # Quoted, so that a file named 123 stays text.
+            value = given[name].lower() if name in SWITCHES else _quoted(given[name])
+            ros_arguments += ["-p", f"{name}:={value}"]
+        return Node(
+            package=package,
+            executable=executable,
+            namespace=given["namespace"] or None,
+            ros_arguments=ros_arguments,
+            output="screen",
+            **options,
+        )
+
+    parameters = ["topic", "preset", "bank", "fixed_frame", "viewer", "use_sim_time"]
+    file = ["--params-file", _locate(given["params_file"])] if given["params_file"] else []
+    nodes = [node("fspc_ros", "classify", parameters, *file, on_exit=Shutdown())]
+    if given["bag"]:
+        parameters = ["bag", "topic", "loop", "use_sim_time"]
+        profile = {"FASTRTPS_DEFAULT_PROFILES_FILE": str(CONFIG / "fastdds_large_clouds.xml")}
+        # Only a default: a profile of the user's may hold their discovery settings.
+        unset = {name: path for name, path in profile.items() if name not in context.environment}
+        nodes.append(
+            node("fspc_ros", "replay", parameters, "-p", "listener:=fspc", additional_env=unset)
+        )
+    if given["rviz"].lower() == "true":
+        frame = given["fixed_frame"].lstrip("/")
+        options = [
+            "-d",
+            str(CONFIG / "fspc.rviz"),
+            "-f",
+            frame if frame not in ("", "none") else "map",
+        ]
+        nodes.append(node("rviz2", "rviz2", ["use_sim_time"], arguments=options))
+    return nodes
+
+
+def _locate(params_file: str) -> str:
+    path = CONFIG / f"{params_file}.yaml" if params_file in SENSORS else Path(params_file)
+    return str(path.expanduser())
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

@@ -1,0 +1,189 @@
+"""What drivers send: any QoS, large clouds, depth images, and messages that are empty or broken."""
+
+import struct
+from array import array
+from io import BytesIO
+
+import numpy as np
+import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
+from PIL import Image as Picture
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, PointCloud2
+from std_msgs.msg import String
+from std_srvs.srv import SetBool
+
+from fspc_ros.io.pointcloud2 import decode
+from fspc_ros.ros.messages import cloud_message
+
+from . import stage
+from .harness import at
+
+
+def reliability_of_node(live, topic):
+    subscriptions = live.get_subscriptions_info_by_topic(topic)
+    return [each.qos_profile.reliability for each in subscriptions]
+
+
+def test_one_best_effort_cloud_arrives(live):
+    live.set(topic="best_effort")
+    publisher = live.speak("best_effort", PointCloud2, qos_profile_sensor_data)
+    thin = stage.capture().xyz[::2, ::2]
+    live.report()  # Best effort has no second try, so let both ends finish connecting.
+    assert live.answer_to(live.cloud(thin), publisher).detections
+
+
+def test_a_reliable_publisher_is_read_reliably_unless_the_user_says_otherwise(live):
+    assert reliability_of_node(live, "points") == [ReliabilityPolicy.RELIABLE]
+    live.set(reliability="best_effort")
+    live.wait_for(
+        lambda: reliability_of_node(live, "points") == [ReliabilityPolicy.BEST_EFFORT], "new QoS"
+    )
+
+
+def test_results_are_published_reliably(live):
+    for topic in ("markers", "detections", "labelled_points"):
+        (publisher,) = live.get_publishers_info_by_topic(f"fspc/{topic}")
+        assert publisher.qos_profile.reliability == ReliabilityPolicy.RELIABLE
+
+
+def test_a_latched_cloud_from_before_the_node_listened_arrives(live):
+    qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    live.create_publisher(PointCloud2, "latched", qos).publish(live.cloud())
+    live.set(topic="latched")
+    assert len(live.detections_at(live.stamp).detections) == 3
+
+
+def test_silence_is_explained_with_the_topic_its_publishers_and_their_qos(live):
+    live.create_publisher(PointCloud2, "mismatch", qos_profile_sensor_data)
+    live.set(topic="mismatch", reliability="reliable")
+    report = live.report(lambda values: "mismatch" in values["message"])
+    assert report["level"] == DiagnosticStatus.WARN
+    assert f"{live.get_namespace()}/mismatch has 1 publisher(s)" in live.log
+    assert "best_effort" in live.log
+    assert "set it to auto" in live.log
+
+
+def test_a_wrong_topic_is_answered_with_the_right_ones(live):
+    live.set(topic="typo")
+    live.wait_for_log("typo has 0 publisher(s). Did you mean")
+    assert f"{live.get_namespace()}/points" in live.log
+    live.create_publisher(String, "typo", 1)
+    live.wait_for_log("The type must be one of sensor_msgs/msg/PointCloud2")
+
+
+def test_no_full_size_cloud_is_lost_and_gaps_are_survived(live):
+    before = int(live.report()["received"])
+    xyz = stage.capture(width=640).xyz
+    for gap in (0.03, 0.03, 0.07) * 3:
+        header = live.header(live.stamp + gap)
+        message = cloud_message(header, xyz, intensity=np.zeros(xyz.shape[:2], np.float32))
+        assert len(message.data) == 640 * 480 * 16
+        assert len(live.answer_to(message).detections) == 3
+    report = live.report()
+    assert int(report["received"]) == before + 9
+    assert {"received_hz", "processed_hz", "dropped", "skipped", "tf", "device"} <= report.keys()
+
+
+def test_diagnostics_time_each_stage(live):
+    live.clouds.publish(live.cloud())
+    report = live.report(lambda values: "latency_ms" in values)
+    stages = ("decode", "segment", "describe", "classify", "map", "publish")
+    assert sum(float(report[f"{stage}_ms"]) for stage in stages) <= float(report["latency_ms"]) + 1
+
+
+@pytest.mark.parametrize("kind", ["no fields", "no points", "all NaN", "bare floor"])
+def test_an_empty_cloud_gives_empty_detections_and_a_quiet_log(live, kind):
+    assert live.show()
+    log = live.log
+    message = {
+        "no fields": lambda: PointCloud2(header=live.header()),
+        "no points": lambda: live.cloud(np.empty((0, 3))),
+        "all NaN": lambda: live.cloud(np.full((40, 30, 3), np.nan)),
+        "bare floor": lambda: live.cloud(stage.capture(()).xyz),
+    }[kind]()
+    answer = live.answer_to(message)
+    assert not answer.detections
+    assert answer.header == message.header
+    assert "WARN" not in live.log[len(log) :]
+
+
+def test_a_broken_cloud_is_skipped_with_its_sizes_and_the_next_is_served(live):
+    message = live.cloud()
+    message.data = message.data[:1000]
+    live.clouds.publish(message)
+    live.wait_for_log("the cloud's data is 1000 bytes")
+    assert len(live.show()) == 3
+
+
+def test_a_cloud_in_millimetres_is_explained(live):
+    def explained():
+        live.show(stage.capture().xyz[::4, ::4] * 1000)
+        return live.report() and "the unit is metres" in live.log
+
+    live.wait_for(explained, "the reason for showing nothing")
+
+
+def depth_messages(live):
+    capture = stage.capture()
+    depth = np.nan_to_num(capture.xyz[..., 2] * 1000).astype("<u2")
+    (height, width), (fx, fy, cx, cy) = depth.shape, capture.intrinsics.tolist()
+    info = CameraInfo(height=height, width=width, k=[fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0])
+    raw = Image(header=live.header(), height=height, width=width, encoding="16UC1", step=2 * width)
+    raw.data = array("B", depth.tobytes())
+    png = BytesIO()
+    Picture.fromarray(depth).save(png, "PNG")
+    squeezed = CompressedImage(header=live.header(), format="16UC1; compressedDepth png")
+    squeezed.data = array("B", struct.pack("<iff", 0, 0, 0) + png.getvalue())
+    return info, {"depth/image_rect": raw, "depth/image_rect/compressedDepth": squeezed}
+
+
+@pytest.mark.parametrize("topic", ["depth/image_rect", "depth/image_rect/compressedDepth"])
+def test_a_depth_image_gives_the_objects_once_its_calibration_has_come(live, topic):
+    info, images = depth_messages(live)
+    image = images[topic]
+    publisher = live.create_publisher(type(image), topic, 5)
+    live.wait_for(lambda: live.count_publishers(topic), "the publisher to be known")
+    live.set(topic=topic)
+    live.wait_for(publisher.get_subscription_count, "the node to subscribe")
+    publisher.publish(image)
+    live.report(lambda values: "none has come on" in values["message"])
+    live.speak("depth/camera_info", CameraInfo).publish(info)
+    detections = live.answer_to(image, publisher).detections
+    assert len({at(detections, thing).id for thing in stage.THINGS}) == 3
+
+
+def test_an_imu_gives_gravity(live):
+    imu = Imu(header=live.header())
+    imu.orientation_covariance[0] = -1.0
+    force = imu.linear_acceleration
+    force.x, force.y, force.z = (9.81 * stage.POSE[2, :3]).tolist()
+    live.speak("imu", Imu).publish(imu)
+    assert len(live.show()) == 3
+    assert "gravity from the IMU" in live.report()["tf"]
+
+
+def test_a_paused_node_stops_listening_until_it_is_resumed(live):
+    live.ask("fspc/pause", SetBool, data=True)
+    live.wait_for(lambda: not live.clouds.get_subscription_count(), "the node to unsubscribe")
+    assert live.report(lambda values: values["level"] == DiagnosticStatus.OK)["message"] == "paused"
+    live.ask("fspc/pause", SetBool, data=False)
+    assert len(live.show()) == 3
+
+
+def test_the_self_filter_drops_the_robots_body(live):
+    middle = stage.in_camera(stage.LEFT_CARTON)
+    live.set(self_filter=[*(middle - 0.45).tolist(), *(middle + 0.45).tolist()])
+    assert len(live.show()) == 2
+
+
+def test_labelled_points_keep_their_places_and_carry_ids(live):
+    clouds = live.hear("fspc/labelled_points", PointCloud2, 2)
+    live.wait_for(lambda: live.show() and clouds, "a labelled cloud")
+    cloud, capture = clouds[0], stage.capture()
+    np.testing.assert_array_equal(decode(cloud), capture.xyz)
+    assert [field.name for field in cloud.fields] == ["x", "y", "z", "rgb", "object_id"]
+    ids = np.frombuffer(cloud.data, np.int32).reshape(cloud.height, cloud.width, 5)[..., 4]
+    post = int(at(live.show(), stage.POST).id)
+    assert np.mean(ids[capture.instances == 2] == post) > 0.8
+    assert np.mean(ids[capture.instances == 0] == -1) > 0.9

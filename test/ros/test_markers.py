@@ -1,0 +1,106 @@
+"""What RViz would have on its screen."""
+
+import numpy as np
+from std_msgs.msg import Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from fspc_ros.geometry.boxes import Box
+from fspc_ros.io.headers import stamp_of
+from fspc_ros.mapping.view import NO_INDICES, TrackedObject, View
+from fspc_ros.ros.markers import Sketch
+
+from . import stage
+from .harness import at, xyz_of
+
+
+def screen(arrays):
+    """Apply arrays as RViz does, and fail where it would show an error."""
+    shown = {}
+    for array in arrays:
+        keys = [(marker.ns, marker.id) for marker in array.markers]
+        assert len(keys) == len(set(keys))
+        adding = [marker.action == Marker.ADD for marker in array.markers]
+        assert adding == sorted(adding)
+        for key, marker in zip(keys, array.markers, strict=True):
+            if marker.action == Marker.DELETEALL:
+                shown.clear()
+            elif marker.action == Marker.DELETE:
+                shown.pop(key, None)
+            else:
+                assert marker.color.a > 0 and marker.scale.x > 0 and len(marker.points) % 2 == 0
+                assert np.isfinite(xyz_of(marker.pose.position)).all() and " " not in marker.text
+                shown[key] = marker
+    return shown
+
+
+def screen_after(live, xyz=None, **options):
+    live.show(xyz, **options)
+
+    def arrived():
+        stamps = (stamp_of(m) for array in live.markers for m in array.markers[:1])
+        return any(abs(stamp - live.stamp) < 1e-4 for stamp in stamps)
+
+    live.wait_for(arrived, "the frame's markers")
+    return screen(live.markers)
+
+
+def test_markers_go_when_their_objects_do(live):
+    assert len(screen_after(live)) == 6
+    assert len(screen_after(live, stage.capture((stage.POST,)).xyz, frames=3)) == 2
+    live.show(stage.capture(()).xyz, frames=3)
+    live.wait_for(lambda: not screen(live.markers), "an empty screen")
+
+
+def test_each_frame_is_one_array(live):
+    start = live.stamp
+    screen_after(live, frames=10)
+    stamps = [stamp_of(array.markers[0]) for array in live.markers if array.markers]
+    frames = [stamp for stamp in stamps if start + 0.05 < stamp < live.stamp + 0.05]
+    np.testing.assert_allclose(frames[-10:], start + 0.1 * np.arange(1, 11))
+
+
+def test_a_box_has_its_objects_size_and_a_caption_with_id_label_and_confidence(live):
+    number = int(at(live.show(), stage.POST).id)
+    live.teach("tall post", object_id=number)
+    shown = screen_after(live)
+    box, caption = shown["boxes", number], shown["labels", number]
+    assert abs(np.ptp([point.z for point in box.points]) - 1.0) < 0.1
+    assert caption.text.startswith(f"#{number}:tall_post\n") and caption.text.endswith("%")
+    assert box.color == caption.color
+
+
+def test_a_late_subscriber_and_a_lesson_show_without_a_new_cloud(live):
+    number = int(at(live.show(), stage.POST).id)
+    late = live.hear("fspc/markers", MarkerArray)
+    live.wait_for(lambda: len(screen(late)) == 6, "the whole picture")
+    live.teach("post", object_id=number)
+    live.wait_for(lambda: "post" in screen(late)["labels", number].text, "the new label")
+
+
+def test_ids_hold_under_shuffling_noise_and_a_hidden_frame(live):
+    rng = np.random.default_rng(0)
+
+    def ids(things):
+        xyz = rng.permutation(stage.capture(things).xyz.reshape(-1, 3))
+        detections = live.show(xyz + rng.normal(0, 0.002, xyz.shape))
+        return [at(detections, thing).id for thing in things]
+
+    pair = (stage.LEFT_CARTON, stage.RIGHT_CARTON)
+    first = ids(pair)
+    assert [ids(pair) for _ in range(3)] == [first] * 3
+    assert ids(pair[1:]) == first[1:]
+    assert ids(pair) == first
+
+
+def test_a_large_map_is_sent_in_small_arrays_that_make_up_for_lost_ones():
+    def view(numbers):
+        box = Box(np.zeros(3), np.ones(3), np.eye(3))
+        found = [TrackedObject(n, "a", 1.0, box, NO_INDICES, False, 9, 0.0, False) for n in numbers]
+        return View(found, "map")
+
+    sketch = Sketch()
+    first = sketch.update(view(range(100)), Header())
+    sketch.update(view(range(1, 101)), Header())  # This one is lost.
+    later = [sketch.update(view(range(1, 101)), Header()) for _ in range(10)]
+    assert max(len(array.markers) for array in later) < 30
+    assert {number for _, number in screen([first, *later])} == set(range(1, 101))

@@ -1,0 +1,118 @@
+"""Starting, stopping, falling behind and dying."""
+
+import os
+import re
+import signal
+import sys
+import time
+from pathlib import Path
+from urllib.request import urlopen
+
+import pytest
+from std_srvs.srv import Trigger
+
+from fspc_ros.fewshot.bank import Bank
+from fspc_ros.io.headers import stamp_of
+
+from . import stage
+from .harness import at
+
+ROOT = Path(__file__).parents[2]
+FAULTY_NODE = Path(__file__).with_name("faulty_node.py")
+
+
+def test_a_slow_node_drops_old_clouds_answers_meanwhile_and_stops_mid_frame(probe):
+    node = probe.start(FAULTY_NODE, fixed_frame="none")
+    probe.frame = "slow"
+    assert probe.teach("post", object_id=int(at(probe.show(), stage.POST).id)).success
+    for _ in range(30):
+        probe.clouds.publish(probe.cloud())
+        assert probe.exemplars()
+    probe.detections_at(probe.stamp)
+    report = probe.report()
+    assert int(report["dropped"]) > 0
+    assert int(report["dropped"]) + int(report["processed"]) == int(report["received"])
+    stamps = [stamp_of(array) for array in probe.detections]
+    assert stamps == sorted(stamps)
+
+    probe.clouds.publish(probe.cloud())
+    time.sleep(0.1)
+    for _ in range(2):
+        node.send_signal(signal.SIGINT)
+        time.sleep(0.01)
+    assert node.wait(30) == 0
+    assert "Traceback" not in probe.log
+    assert Bank(probe.bank).counts().keys() == {"post"}
+
+
+def test_one_fault_is_survived_and_a_run_of_them_ends_the_node_loudly(probe):
+    node = probe.start(FAULTY_NODE, fixed_frame="none")
+    probe.frame = "faulty"
+    probe.clouds.publish(probe.cloud())
+    probe.wait_for_log("a bug in a stage")
+    probe.frame = "sound"
+    assert len(probe.show()) == 3
+
+    probe.frame = "faulty"
+    probe.watched.clear()
+    probe.wait_for(lambda: probe.clouds.publish(probe.cloud()) or node.poll(), "the node to end")
+    assert node.returncode == 1
+    assert "[FATAL]" in probe.log
+
+
+def test_the_viewer_is_served_on_loopback_and_an_idle_node_stops_cleanly(probe):
+    pytest.importorskip("viser")
+    node = probe.start(viewer=True, viewer_port=0)
+    assert f"Listening on {probe.get_namespace()}/points" in probe.log
+    url = re.findall(r"The viewer is at (http://(?:127\.0\.0\.1|localhost):\S+)", probe.log)[0]
+    with urlopen(url, timeout=30) as page:
+        assert page.status == 200
+    node.send_signal(signal.SIGINT)
+    assert node.wait(30) == 0
+    assert "Traceback" not in probe.log
+
+
+def test_sigterm_stops_a_node_that_is_still_warming_up(probe):
+    node = probe.launch(bank=probe.bank)
+    probe.wait_for_log("The bank")
+    node.terminate()
+    assert node.wait(30) == 0
+    assert "Traceback" not in probe.log
+
+
+def test_a_bank_that_cannot_be_written_refuses_the_lesson_and_the_node_serves_on(live):
+    number = int(at(live.show(), stage.POST).id)
+    assert live.teach("post", object_id=number).success
+    contents = live.bank.read_bytes()
+    live.bank.write_bytes(b"damaged " * 1000)
+    refusal = live.teach("pillar", object_id=number)
+    served = live.show()
+    live.bank.write_bytes(contents)
+    assert not refusal.success and str(live.bank) in refusal.message
+    assert at(served, stage.POST).results[0].hypothesis.class_id == "post"
+    assert live.ask("fspc/undo", Trigger).message == "undid teaching 'post'"
+
+
+def test_a_corrupt_bank_is_refused_by_name_and_left_untouched(probe):
+    probe.bank.write_bytes(b"not a bank " * 100)
+    assert probe.launch(bank=probe.bank).wait(120) == 1
+    assert str(probe.bank) in probe.log and "Traceback" not in probe.log
+    assert probe.bank.read_bytes() == b"not a bank " * 100
+
+
+def test_a_missing_package_is_reported_with_the_interpreter(probe):
+    (probe.folder / "numba.py").write_text("raise ImportError('No module named numba')")
+    path = os.pathsep.join([str(probe.folder), os.environ.get("PYTHONPATH", "")])
+    assert probe.launch(env=os.environ | {"PYTHONPATH": path}).wait(120) == 1
+    assert "No module named numba" in probe.log and sys.executable in probe.log
+
+
+def test_executables_start_whichever_python_is_active():
+    for script in (ROOT / "scripts").iterdir():
+        assert script.read_text().startswith("#!/usr/bin/env python3\n")
+        assert os.access(script, os.X_OK)
+
+
+def test_nothing_imports_a_module_that_ties_it_to_one_numpy():
+    for path in (ROOT / "fspc_ros").rglob("*.py"):
+        assert not re.search(r"^\s*(import|from) (cv_bridge|cv2)\b", path.read_text(), re.M), path

@@ -1,0 +1,140 @@
+"""Teaching by click and by menu, through a client that speaks RViz's protocol."""
+
+from pathlib import Path
+from threading import Event, Thread
+
+import pytest
+import yaml
+from geometry_msgs.msg import PointStamped
+from std_msgs.msg import String
+from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback
+from visualization_msgs.msg import InteractiveMarkerUpdate, Marker, MarkerArray
+from visualization_msgs.srv import GetInteractiveMarkers
+
+from . import stage
+from .harness import at, label_at, point_in
+
+CONFIG = yaml.safe_load((Path(__file__).parents[2] / "config/fspc.rviz").read_text())
+MANAGER = CONFIG["Visualization Manager"]
+PARTS = {part["Class"].partition("/")[2]: part for part in MANAGER["Displays"] + MANAGER["Tools"]}
+
+
+class Rviz:
+    """Publish Point and the InteractiveMarkers display, set up as in the shipped config."""
+
+    def __init__(self, live):
+        self.live = live
+        namespace = PARTS["InteractiveMarkers"]["Interactive Markers Namespace"]
+        self._updates = live.hear(f"{namespace}/update", InteractiveMarkerUpdate)
+        self._outcomes = live.hear(PARTS["Marker"]["Topic"]["Value"], Marker)
+        self._feedback = live.speak(f"{namespace}/feedback", Feedback, 100)
+        self._clicks = live.speak(PARTS["PublishPoint"]["Topic"]["Value"], PointStamped, 5)
+        live.report()  # Both ends have connected by then.
+        answer = live.call(f"{namespace}/get_interactive_markers", GetInteractiveMarkers)
+        self._sequence = answer.sequence_number
+        self._markers = {marker.name: marker for marker in answer.markers}
+
+    def markers(self):
+        while self._updates:
+            update = self._updates.pop(0)
+            if update.seq_num <= self._sequence:
+                continue
+            assert (update.type, update.seq_num) == (update.UPDATE, self._sequence + 1)
+            self._sequence += 1
+            self._markers |= {marker.name: marker for marker in update.markers}
+            assert all(pose.name in self._markers for pose in update.poses)
+            for name in update.erases:
+                del self._markers[name]
+        return self._markers
+
+    def menu(self, name):
+        marker = self.markers().get(name)
+        if marker is None:
+            return {}
+        assert marker.controls[0].markers and marker.header.stamp.sec == 0
+        ids = [entry.id for entry in marker.menu_entries]
+        assert 0 not in ids and len(set(ids)) == len(ids)
+        assert all(e.parent_id in [0, *ids[:row]] for row, e in enumerate(marker.menu_entries))
+        return {entry.title.partition(":")[0]: entry.id for entry in marker.menu_entries}
+
+    def choose(self, name, title):
+        entry = self.live.wait_for(lambda: self.menu(name).get(title), f"the entry {title}")
+        events = Feedback.MOUSE_DOWN, Feedback.POSE_UPDATE, Feedback.MENU_SELECT, Feedback.MOUSE_UP
+        messages = [Feedback(marker_name=name, menu_entry_id=entry, event_type=e) for e in events]
+        return self._outcome_of(self._feedback, messages)
+
+    def click(self, xyz):
+        return self._outcome_of(self._clicks, [point_in(self.live.frame, stage.in_camera(xyz))])
+
+    def _outcome_of(self, publisher, messages):
+        self._outcomes.clear()
+        for message in messages:
+            publisher.publish(message)
+        return self.live.wait_for(lambda: self._outcomes, "the outcome")[0].text.replace("\n", "_")
+
+
+@pytest.fixture
+def rviz(live):
+    live.show(frames=4)
+    return Rviz(live)
+
+
+def test_the_config_has_the_tools_and_only_topics_that_the_node_publishes(live):
+    assert {"Interact", "PublishPoint", "InteractiveMarkers"} <= PARTS.keys()
+    topics = [display["Topic"]["Value"] for display in MANAGER["Displays"] if "Topic" in display]
+    assert [live.count_publishers(topic) for topic in topics] == [1] * 4
+
+
+def test_clicks_teach_the_current_label_while_clouds_stream(live, rviz):
+    assert "no_label_is_set" in rviz.click(stage.POST)
+    done = Event()
+
+    def stream():
+        while not done.wait(0.1):
+            live.clouds.publish(live.cloud())
+
+    (streaming := Thread(target=stream)).start()
+    try:
+        live.set(label="post")
+        assert "as_'post'" in rviz.click(stage.POST)
+        live.speak("fspc/label", String).publish(String(data="carton"))
+        live.wait_for(lambda: live.get("label") == "carton", "the new label")
+        assert "as_'carton'" in rviz.click(stage.LEFT_CARTON)
+    finally:
+        done.set()
+        streaming.join()
+    assert {exemplar.label for exemplar in live.exemplars()} == {"post", "carton"}
+
+
+def test_the_menu_names_confirms_rejects_undoes_and_forgets(live, rviz):
+    detections = live.show()
+    left, post, right = (at(detections, thing).id for thing in stage.THINGS)
+    live.teach("post", object_id=int(post))
+    live.set(label="carton")
+    assert f"object_{left}_as_'carton'" in rviz.choose(left, "carton")
+    assert f"object_{right}_is_not_'carton'" in rviz.choose(right, "Not that")
+    assert label_at(live.show(), stage.RIGHT_CARTON) != "carton"
+    assert "undid" in rviz.choose(right, "Undo")
+    assert f"object_{right}_as_'carton'" in rviz.choose(right, "Correct")
+    assert {exemplar.kind for exemplar in live.exemplars()} == {"taught"}
+    rviz.choose(post, "Forget this")
+    live.wait_for(lambda: rviz.markers().keys() == {left, right}, "the marker to go")
+
+
+def test_a_label_keeps_its_entry_and_stays_plain_text(live, rviz):
+    number = at(live.show(), stage.POST).id
+    live.set(label="post")
+    rviz.choose(number, "post")
+    entry = rviz.menu(number)["post"]
+    live.set(label="[x] nuts & bolts")
+    live.wait_for(lambda: " [x] nuts && bolts" in rviz.menu(number), "the new entry")
+    assert rviz.menu(number)["post"] == entry
+
+
+def test_objects_worth_naming_are_marked(live):
+    live.set(suggestions=2)
+    numbers = {int(found.id) for found in live.show(frames=6)}
+    arrays = live.hear("fspc/suggestions", MarkerArray)
+    clearing, *marks = live.wait_for(lambda: arrays, "suggestions")[0].markers
+    assert clearing.action == Marker.DELETEALL
+    assert len(marks) == 2 and {mark.id for mark in marks} < numbers
