@@ -94,7 +94,9 @@ def _match_by_overlap(
 
 def _find_guests(sightings: Sequence[Sighting], owners: dict[int, Sighting]) -> None:
     for sighting in sightings:
-        if sighting.segment is None and sighting.overlaps and sighting.share(HELD, NEAR) > 0.5:
+        held, near = sighting.tally[HELD], sighting.tally[NEAR]
+        glimpsed = held >= 4 and 2 * (held + near) > sighting.judged
+        if sighting.segment is None and (glimpsed or sighting.share(HELD, NEAR) > 0.5):
             sighting.host = owners.get(max(sighting.overlaps, key=sighting.overlaps.__getitem__))
             if sighting.host:
                 sighting.host.guests.append(sighting)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -12,8 +13,11 @@ _MEMORY = 40.0  # good views after which a vote has faded to a third
 _LEAD = 1.5  # times the current label's votes, which another needs to replace it
 _RESTART_VOTES = 4.0  # that the stored views cast after teaching changed their labels
 _MOST_LESSONS = 100
-_SAME_BEARING = 0.96  # cosine: 16 degrees
-_AGEING = 0.97  # a frame, so that a stored view gives way to a newer one nearly as good
+# Cosines between bearings: 16 and 4 degrees.
+_DISTINCT = 0.96
+_SAME = 0.9975
+_LEAST_QUALITY = 1e-6
+_AGEING = 0.995  # a frame, so that a stored view gives way to a newer one nearly as good
 
 
 @dataclass(eq=False, slots=True)
@@ -100,19 +104,21 @@ class Evidence:
             self.label, self.score = taught, 1.0
 
     def _keep(self, glimpse: Glimpse, most_kept: int) -> None:
-        x, y, z = glimpse.bearing
-        cosines = [x * a + y * b + z * c for a, b, c in (old.bearing for old in self.glimpses)]
-        if max(cosines, default=-1) < _SAME_BEARING and len(cosines) < most_kept:
+        cosines = [_cosine(glimpse, old) for old in self.glimpses]
+        nearest = max(cosines, default=-1.0)
+        if nearest < _DISTINCT:
             self.glimpses.append(glimpse)
+            while len(self.glimpses) > most_kept:
+                pair = max(combinations(self.glimpses, 2), key=lambda each: _cosine(*each))
+                self.glimpses.remove(min(pair, key=lambda each: each.quality))
             return
-        slot = cosines.index(max(cosines))
+        slot = cosines.index(nearest)
         old = self.glimpses[slot]
-        if glimpse.quality >= old.quality * _AGEING:
+        old.quality = max(old.quality * _AGEING, _LEAST_QUALITY)
+        if glimpse.quality > old.quality * (1 if nearest > _SAME else 1.5):
             # The slot keeps its bearing, or a slow circle would drag one view all the way round.
             glimpse.bearing = old.bearing
             self.glimpses[slot] = glimpse
-        elif cosines[slot] >= _SAME_BEARING:
-            old.quality *= _AGEING**0.25
 
     def _vote(self, glimpse: Glimpse, weight: float) -> None:
         label = UNKNOWN if glimpse.label in self._barred else glimpse.label
@@ -126,6 +132,11 @@ class Evidence:
         if self._votes[leader][0] > lead * self._votes.get(self.label, (0.0, 0.0))[0]:
             self.label = leader
         self.score = self._votes[self.label][1] / sum(weight for weight, _ in self._votes.values())
+
+
+def _cosine(first: Glimpse, second: Glimpse) -> float:
+    (x, y, z), (u, v, w) = first.bearing, second.bearing
+    return x * u + y * v + z * w
 
 
 def _rulings(lessons: Sequence[Exemplar]) -> tuple[str | None, set[str]]:

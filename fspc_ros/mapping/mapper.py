@@ -12,11 +12,13 @@ from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.geometry.boxes import fit_box
 from fspc_ros.geometry.transforms import transform, upright_rotation
+from fspc_ros.geometry.voxels import near_origin
 from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping.jumps import follow_jump
 from fspc_ros.mapping.object_map import ObjectMap
 from fspc_ros.mapping.segments import lay_out
 from fspc_ros.mapping.sensor import Sensor
+from fspc_ros.mapping.sight import sight_of
 from fspc_ros.mapping.track import Track
 from fspc_ros.mapping.updating import Update
 from fspc_ros.pipeline import Detection, Frame
@@ -34,7 +36,8 @@ class Arrival(NamedTuple):
 
     scan: Scan
     xyz: np.ndarray  # to be segmented: the scan's, or that and earlier sweeps
-    pose: np.ndarray
+    points: np.ndarray  # the same as float32 (N, 3), less an offset if they are far from 0
+    pose: np.ndarray  # from `points` to the map's frame
     sensor: Sensor
     seconds: float
     jump: np.ndarray | None
@@ -119,19 +122,23 @@ class Mapper:
         seconds = elapsed if elapsed > 0 else _UNSTAMPED_PERIOD
         self._stamp, self.now = scan.stamp, self.now + seconds
 
-        points = _flat(scan.xyz)
-        pose = np.eye(4) if scan.pose is None else np.array(scan.pose, np.float64, order="C")
+        points, offset = near_origin(scan.xyz)
+        pose = _pose_of(scan)
+        pose[:3, 3] = transform(pose, offset)
         key = (scan.frame_id, scan.fixed_frame, scan.pose is None)
         if key not in self._sensors:
             self._sensors[key] = Sensor()
         sensor = self._sensors[key]
-        jump = sensor.look(points, pose, self.now, self.segmentation.min_range, self.cell)
+        sight, surface = sight_of(
+            points, pose, sensor.field, self.segmentation.min_range, self.cell
+        )
+        jump = sensor.look(sight, surface, pose, self.now, self.map.tracks.values())
         xyz = scan.xyz
-        if self.settings.accumulate_sweeps > 1:
-            xyz = sensor.sweeps.extend(
+        if self.settings.accumulate_sweeps > 1 and not offset.any():
+            xyz = points = sensor.sweeps.extend(
                 points, pose, self.settings.accumulate_sweeps, self.segmentation
             )
-        return Arrival(scan, xyz, pose, sensor, seconds, jump, rewound)
+        return Arrival(scan, xyz, points, pose, sensor, seconds, jump, rewound)
 
     def finish(self, arrival: Arrival, frame: Frame) -> list[Track]:
         """Update the scan's map from its detections. Returns the objects newly confirmed."""
@@ -151,13 +158,13 @@ class Mapper:
             self.up = np.array([0.0, 0.0, 1.0])
 
         members = [found.indices for found in frame.detections]
-        grid, segments = lay_out(_flat(arrival.xyz), members, pose, self.cell, sensor.earlier)
+        grid, segments = lay_out(arrival.points, members, pose, self.cell, sensor.earlier)
         eye = tuple(self.eye.tolist())
         update = Update(
             frame.detections,
             scan.xyz.size // 3 if arrival.xyz is not scan.xyz else None,
             grid,
-            pose,
+            _pose_of(scan),
             eye,
             upright_rotation(self.up),
             anchored,
@@ -186,6 +193,5 @@ def warm_up_mapping() -> None:
         mapper.finish(mapper.begin(scan), Frame([found], mapper.up, len(points), {}))
 
 
-def _flat(xyz: np.ndarray) -> np.ndarray:
-    with np.errstate(over="ignore"):
-        return np.require(xyz, np.float32, "CAW").reshape(-1, 3)
+def _pose_of(scan: Scan) -> np.ndarray:
+    return np.eye(4) if scan.pose is None else np.array(scan.pose, np.float64, order="C")

@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot.bank import Exemplar
 from fspc_ros.fewshot.bank_file import BankError
 from fspc_ros.fewshot.clouds import teachable_points
 from fspc_ros.fewshot.labels import UNKNOWN, clean_label
@@ -93,6 +92,11 @@ class Perception:
             del self._mapper.map.tracks[self._mapper.map.track(object_id).id]
             self._show(self._view)
 
+    def object(self, object_id: int) -> TrackedObject:
+        """By its id, or by one that it had before it merged with another."""
+        with self._lock:
+            return self._mapper.map.track(object_id).report()
+
     def object_at(self, point: ArrayLike) -> TrackedObject:
         with self._lock:
             return track_at(self._mapper.map.reported(), point, self._mapper.cell).report()
@@ -101,6 +105,10 @@ class Perception:
         """An object's fused points (n, 3)."""
         with self._lock:
             return self._mapper.map.track(object_id).points()
+
+    def views(self, object_id: int) -> list[np.ndarray]:
+        """What teaching would store: an object's distinct views (n, 3), z up, the best first."""
+        return self._subject(object_id, "")[1]
 
     def find(self, label: str = "", near: ArrayLike | None = None) -> list[TrackedObject]:
         """The objects of a label, or all, nearest first to a point or else to the sensor."""
@@ -160,7 +168,7 @@ class Perception:
 
     def save(self, path: str | Path) -> int:
         """Write the fixed frame's map. Returns the number of its objects."""
-        times = {each.id: each.time for each in self.teacher.bank.exemplars()}
+        times = {each.id: each.time for each in self.teacher.exemplars().values()}
         with self._lock:
             fixed = [each for each in self._mapper.maps if each.anchored]
             if not fixed:
@@ -173,7 +181,7 @@ class Perception:
     def load(self, path: str | Path) -> int:
         """Put a saved map in the place of its frame's. Returns the number of its objects."""
         contents = storage.read_map(path)
-        exemplars = self._exemplars()
+        exemplars = self.teacher.exemplars()
         times = {number: each.time for number, each in exemplars.items()}
         tracks = storage.tracks_of(
             contents, self.teacher.classifier.describe(contents.views), times
@@ -212,12 +220,11 @@ class Perception:
             if revision != self._revision:
                 tracks = [track for each in self._mapper.maps for track in each.tracks.values()]
                 has_lessons = any(track.evidence.lessons for track in tracks)
-                relabel(tracks, self.teacher.classifier, self._exemplars() if has_lessons else {})
+                relabel(
+                    tracks, self.teacher.classifier, self.teacher.exemplars() if has_lessons else {}
+                )
                 self._revision = revision
                 self._show(self._view)
-
-    def _exemplars(self) -> dict[int, Exemplar]:
-        return {each.id: each for each in self.teacher.bank.exemplars()}
 
     def _label_of(self, object_id: int) -> str:
         self._follow_bank()

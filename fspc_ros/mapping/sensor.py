@@ -1,5 +1,7 @@
 """One sensor over time: where it has been, what it saw, and whether the fixed frame has jumped."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from fspc_ros.geometry.transforms import transform
@@ -11,12 +13,12 @@ from fspc_ros.mapping.sight import (
     VERDICTS,
     Sight,
     empty_field,
-    sight_of,
     verdicts,
 )
 from fspc_ros.mapping.sweeps import Sweeps
+from fspc_ros.mapping.track import Track
 
-_EARLIER = 0.25  # seconds in which a walker leaves their own outline
+_EARLIER = 0.4  # seconds in which a walker leaves their own outline
 _LEAST_JUMP = 0.12  # metres; fusing absorbs smaller ones
 _LEVER = 2.0  # metres at which a turn is counted as a shift
 _LONGEST_GUESS = 0.5  # seconds for which the sensor is taken to keep its velocity
@@ -31,21 +33,26 @@ class Sensor:
     def __init__(self) -> None:
         self.pose = np.eye(4)
         self.sweeps = Sweeps()
-        self._field = empty_field()
+        self.field = empty_field()
         self._time: float | None = None
         self._step = np.eye(4)  # the last motion, in the sensor's frame
         self._step_seconds = np.inf
         self._surface = np.empty((0, 3))  # of the last cloud, in its own frame
 
     def look(
-        self, points: np.ndarray, pose: np.ndarray, time: float, min_range: float, tolerance: float
+        self,
+        sight: Sight,
+        surface: np.ndarray,
+        pose: np.ndarray,
+        time: float,
+        tracks: Iterable[Track],
     ) -> np.ndarray | None:
-        """Take in a cloud (N, 3). If the fixed frame has jumped, returns new_from_old (4, 4)."""
-        self.sight, surface = sight_of(points, pose, self._field, min_range, tolerance)
+        """Take in a cloud's `sight_of`. If the fixed frame has jumped, returns new_from_old."""
+        self.sight = sight
         jump = None
         if self._time is not None:
             seconds = time - self._time
-            jump = self._jump(pose, seconds)
+            jump = self._jump(pose, seconds, tracks)
             if jump is None:
                 self._step = np.linalg.inv(self.pose) @ pose
                 self._step_seconds = seconds
@@ -58,7 +65,7 @@ class Sensor:
         self.pose, self._time, self._surface = pose, time, surface
         return jump
 
-    def _jump(self, pose: np.ndarray, seconds: float) -> np.ndarray | None:
+    def _jump(self, pose: np.ndarray, seconds: float, tracks: Iterable[Track]) -> np.ndarray | None:
         """A pose that surprises is a jump only if the clouds side with the expected one."""
         told = np.linalg.inv(self.pose) @ pose
         if seconds > _LONGEST_GUESS or _reach(told) < _LEAST_JUMP:
@@ -67,17 +74,25 @@ class Sensor:
         if _reach(np.linalg.inv(expected) @ told) < _LEAST_JUMP:
             return None
         jump = pose @ np.linalg.inv(self.pose @ expected)
-        return (
-            jump if self._misfit(self.pose) > 2.5 * self._misfit(jump @ self.pose) + 0.02 else None
-        )
+        as_told = self._misfit(transform(self.pose, self._surface))
+        as_expected = self._misfit(transform(jump @ self.pose, self._surface))
+        if as_expected is None or as_expected > 0.25:
+            return None
+        if as_told is not None and as_told < 2.5 * as_expected + 0.02:
+            return None
+        # One stretch of floor and wall looks like the next, so the objects have the last word.
+        shapes = [track.points() for track in tracks if track.visible]
+        if not shapes:
+            return None if as_told is None else jump
+        found = verdicts(self.sight, transform(jump, np.concatenate(shapes)))
+        return jump if np.sum(found == SURFACE) > 3 * np.sum(found == EMPTY) else None
 
-    def _misfit(self, last_pose: np.ndarray) -> float:
-        """The share of the last cloud that this one contradicts, had it been taken from there."""
-        found = verdicts(self.sight, transform(last_pose, self._surface))
-        counts = np.bincount(found, minlength=VERDICTS)
+    def _misfit(self, points: np.ndarray) -> float | None:
+        """The share of the points that the latest cloud contradicts; None if it shows too few."""
+        counts = np.bincount(verdicts(self.sight, points), minlength=VERDICTS)
         wrong = counts[EMPTY] + counts[HIDDEN]
         judged = wrong + counts[SURFACE]
-        return wrong / judged if judged > 0.2 * len(found) else 1.0
+        return wrong / judged if judged > 0.2 * len(points) else None
 
 
 def _reach(motion: np.ndarray) -> float:

@@ -23,7 +23,7 @@ _MAX_WEIGHT = 8.0
 # Weight that a point loses in a frame where it is:
 _SEEN_THROUGH = 3.0
 _IN_ANOTHER_SEGMENT = 0.5
-_BACKGROUND = 0.25
+_BACKGROUND = 0.5
 _BESIDE_THE_SURFACE = 0.05
 
 

@@ -70,8 +70,8 @@ def verdicts(sight: Sight, points: np.ndarray) -> np.ndarray:
 
 @kernel
 def is_at_edge(field: np.ndarray, x: float, y: float, z: float) -> bool:
-    """Whether a direction in the sensor's frame is within three degrees of where its view ends."""
-    step = 0.055 * np.sqrt(x * x + y * y + z * z)
+    """Whether a direction in the sensor's frame is within about three degrees of where its view ends."""
+    step = 0.07 * np.sqrt(x * x + y * y + z * z)
     for axis in range(3):
         for sign in (-step, step):
             at = _bin(x + sign * (axis == 0), y + sign * (axis == 1), z + sign * (axis == 2))

@@ -113,7 +113,7 @@ def tracks_of(contents: Contents, features: np.ndarray, times: Mapping[int, floa
         track = Track(stored.id, shape)
         rotation = pose_from(stored.center, stored.quaternion)[:3, :3]
         track.place(Box(np.array(stored.center), np.array(stored.size), rotation))
-        track.confirmed = track.loaded = True
+        track.confirmed = track.settled = track.loaded = True
         track.sightings, track.support = stored.sightings, min(stored.sightings, MAX_SUPPORT)
         track.stamp, track.seen_range = stored.stamp, stored.range
         track.seen_centre = track.centre

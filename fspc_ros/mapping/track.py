@@ -13,8 +13,8 @@ from fspc_ros.mapping.view import NO_INDICES, TrackedObject
 MAX_SUPPORT = 40.0
 GONE_AFTER = 3  # frames in a row that see through it
 
-_PASSING = 0.35  # metres of recent travel
-_LONGEST_STRIDE = 0.15  # metres; so it takes three, and one relocation is not a walk
+_PASSING = 0.25  # metres of recent travel
+_LONGEST_STRIDE = 0.1  # metres; so it takes three, and one relocation is not a walk
 _SETTLING = 1.0  # seconds
 _RIM = 0.4  # cells that the means of a shape's outermost cells lack of its full size
 
@@ -42,7 +42,9 @@ class Track:
         self.seen_centre = (0.0, 0.0, 0.0)  # of its last segment
         self.seen_spread = 1.0
         self.seen_range = 0.0
-        self.travel = 0.0
+        self.settled = False  # has been seen to stand still
+        self.passing = False  # on the move, so where it was last seen says little
+        self._travel: np.ndarray | None = None  # (3,) of late
 
         self.missing = False  # the sensor looks at its place, and finds nothing
         self.absences = 0
@@ -51,14 +53,9 @@ class Track:
         self._report: TrackedObject | None = None
 
     @property
-    def passing(self) -> bool:
-        """On the move, so that where it was last seen says nothing of where it is."""
-        return self.travel > _PASSING
-
-    @property
     def lasting(self) -> bool:
         """Worth remembering out of sight."""
-        return self.confirmed and not self.missing and self.travel <= _PASSING
+        return self.confirmed and not (self.missing or self.passing)
 
     def points(self) -> np.ndarray:
         return firm_points(self.shape)
@@ -66,11 +63,17 @@ class Track:
     def best_glimpse(self) -> Glimpse:
         return self.evidence.good_glimpses(self.radius)[0]
 
-    def stride(self, metres: float) -> None:
-        self.travel = min(self.travel + min(metres, _LONGEST_STRIDE), 3 * _PASSING)
-
-    def rest(self, seconds: float) -> None:
-        self.travel *= math.exp(-seconds / _SETTLING)
+    def stride(self, to: tuple[float, float, float] | None, seconds: float) -> None:
+        """It went to a new centre, or nowhere. Steps back and forth, as of jitter, cancel out."""
+        if to is None and self._travel is None:
+            return
+        travel = math.exp(-seconds / _SETTLING) * (0.0 if self._travel is None else self._travel)
+        if to is not None:
+            step = np.subtract(to, self.seen_centre)
+            travel += step * min(1, _LONGEST_STRIDE / (math.hypot(*step) + 1e-9))
+        distance = float(np.linalg.norm(travel))
+        self._travel = travel if distance > 1e-3 else None
+        self.passing = distance > (_PASSING / 3 if self.passing else _PASSING)
 
     def place(self, box: Box) -> None:
         self.box = box

@@ -51,19 +51,21 @@ class Update:
             guest.overlaps[segment.row] for guest in sighting.guests if guest.track.confirmed
         )
         shared = crowding > 0.1 * segment.cells
-        if self._has_moved(sighting, segment):
-            track.stride(math.dist(segment.centre, track.seen_centre))
+        vacated = sighting.share(EMPTY)
+        displaced = sighting.jumped or vacated > 0.5 or (vacated > 0.2 and segment.intruding > 0.3)
+        intruding = segment.intruding > 0.1
+        track.settled |= not intruding
+        adrift = displaced or track.passing or not track.settled
+        stirring = adrift or (intruding and vacated > 0.015)
+        track.stride(segment.centre if stirring else None, self.seconds)
+        if adrift or not self.anchored:
             self._redraw(sighting, segment)
-        elif self.anchored:
-            track.rest(self.seconds)
+        else:
             track.shape = fuse(track.shape, sighting.contact, self.grid, segment.row, not shared)
             if not len(track.shape):
                 self._redraw(sighting, segment)
             elif track.sightings < _REFIT_EVERY or (track.sightings + track.id) % _REFIT_EVERY == 0:
                 track.refit(self.upright, self.grid.cell)
-        else:
-            track.rest(self.seconds)
-            self._redraw(sighting, segment)
         self._count(track, segment, sighting.fit**2, sighting.pieces)
 
     def hosted(self, sighting: Sighting, host: Track, segment: Segment) -> None:
@@ -72,7 +74,8 @@ class Update:
         shape = fuse(track.shape, sighting.contact, self.grid, segment.row, False)
         track.shape = shape if len(shape) else track.shape
         # Someone who brushes past a chair is no evidence that the two are one thing.
-        if segment.intruding < 0.2 and not (track.passing or host.passing):
+        brushed = segment.intruding > 0.2 or track.passing or host.passing
+        if not brushed and sighting.share(HELD, NEAR) > 0.5:
             track.support -= _AS_PART_OF_ANOTHER
         self._show(track, NO_INDICES)
 
@@ -92,18 +95,13 @@ class Update:
                 if track.missing or sighting.share(EMPTY, SILENT, SURFACE) > 0.7:
                     track.support -= _AS_NO_OBJECT
 
-    def _has_moved(self, sighting: Sighting, segment: Segment) -> bool:
-        track, vacated = sighting.track, sighting.share(EMPTY)
-        if sighting.jumped or vacated > 0.5:
-            return True
-        restless = vacated > 0.2 or track.passing or not track.confirmed
-        return restless and segment.intruding > 0.3
-
     def _redraw(self, sighting: Sighting, segment: Segment) -> None:
         """Start its shape afresh from this frame."""
         track, cells = sighting.track, self._cells(segment)
         if sighting.guests or sighting.pieces:
-            free = ~self.grid.taken[self._rows(segment)]
+            free = np.ones(len(cells), bool)
+            for guest in sighting.guests:
+                free &= guest.track.box.distance(cells) > self.grid.cell / 4
             own = cells[free] if free.any() else cells
             track.shape = shape_of(np.concatenate([own, *map(self._cells, sighting.pieces)]))
             track.refit(self.upright, self.grid.cell)
@@ -139,8 +137,5 @@ class Update:
     def _indices(self, segments: list[Segment]) -> np.ndarray:
         return np.concatenate([self.detections[each.detection].indices for each in segments])
 
-    def _rows(self, segment: Segment) -> slice:
-        return slice(self.grid.starts[segment.row], self.grid.starts[segment.row + 1])
-
     def _cells(self, segment: Segment) -> np.ndarray:
-        return self.grid.points[self._rows(segment)]
+        return self.grid.points[self.grid.starts[segment.row] : self.grid.starts[segment.row + 1]]

@@ -1,0 +1,119 @@
+"""Teaching from a browser: serves a `Perception`'s cloud, map, bank and embedding."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from html import escape
+from queue import Empty, SimpleQueue
+from time import monotonic
+
+import numpy as np
+
+from fspc_ros.errors import FspcError
+
+try:
+    import viser
+except ModuleNotFoundError as error:
+    raise FspcError("the viewer needs viser: pip install 'viser~=1.1'") from error
+
+from fspc_ros.mapping.perception import Perception
+from fspc_ros.viewer.bank_panel import BankPanel
+from fspc_ros.viewer.drawings import block, embedding_plot
+from fspc_ros.viewer.guard import HOST, private_server
+from fspc_ros.viewer.scene import Scene
+from fspc_ros.viewer.teach_panel import TeachPanel
+
+_PERIOD = 0.125  # seconds between redraws
+_EMBEDDING_SECONDS = 5.0
+_log = logging.getLogger(__name__)
+
+
+class Viewer:
+    """One thread of its own draws and acts, and only while a browser is connected."""
+
+    def __init__(self, perception: Perception, port: int = 8080) -> None:
+        self._perception = perception
+        self._server = private_server(port)
+        self.url = f"http://{HOST}:{self._server.get_port()}"
+        self._actions: SimpleQueue[Callable[[], str]] = SimpleQueue()
+        self._scene = Scene(self._server, perception)
+        self._build_panel()
+        self._server.scene.on_click()(self._on_click)
+        self._drawn: tuple[object, int | None] = (None, None)
+        self._embedded: object = None
+        self._embedded_at = -np.inf
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="viewer", daemon=True)
+        self._thread.start()
+
+    def add_buttons(self, title: str, actions: dict[str, Callable[[], object]]) -> None:
+        """A row of the caller's own, at the top. Its actions must return at once."""
+        buttons = self._server.gui.add_button_group(title, list(actions), order=-1)
+        buttons.on_click(lambda _: actions[buttons.value]())
+
+    def say(self, text: str) -> None:
+        """Show a line in the panel."""
+        self._actions.put(lambda: text)
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join()
+        self._server.stop()
+
+    def _build_panel(self) -> None:
+        gui, perform = self._server.gui, self._actions.put
+        gui.configure_theme(control_width="large", show_logo=False, show_share_button=False)
+        gui.set_panel_label("fspc_ros")
+        self._status = gui.add_html("")
+        tabs = gui.add_tab_group()
+        with tabs.add_tab("Teach"):
+            self._teaching = TeachPanel(gui, self._perception, perform)
+        with tabs.add_tab("Bank"):
+            self._bank = BankPanel(gui, self._perception.teacher, perform)
+        with tabs.add_tab("Embedding"):
+            self._plot = gui.add_html("")
+        gui.add_button("Undo", color="gray").on_click(lambda _: perform(self._perception.undo))
+        self._outcome = gui.add_html("")
+
+    def _on_click(self, event: viser.SceneClickEvent) -> None:
+        origin, direction = np.array(event.ray_origin), np.array(event.ray_direction)
+        direction /= np.linalg.norm(direction)
+        self._actions.put(lambda: self._teaching.select(self._scene.pick(origin, direction)))
+
+    def _run(self) -> None:
+        while not self._closing.is_set():
+            try:
+                with suppress(Empty):
+                    self._report(self._actions.get(timeout=_PERIOD)(), "inherit")
+                if self._server.get_clients():
+                    self._refresh()
+            except FspcError as error:
+                self._report(str(error), "#d6336c")
+            except Exception as error:
+                _log.exception("the viewer failed")
+                self._report(f"the viewer failed: {error!r}", "#d6336c")
+                self._closing.wait(1)
+
+    def _report(self, text: str, color: str) -> None:
+        sentence = escape(text[:1].upper() + text[1:])
+        self._outcome.content = block(f'<div role="status" style="color:{color}">{sentence}</div>')
+
+    def _refresh(self) -> None:
+        view = self._perception.view()
+        self._teaching.refresh(view)
+        if (view, self._teaching.selected) != self._drawn:
+            self._drawn = (view, self._teaching.selected)
+            self._scene.draw(view, self._teaching.selected)
+            remembered = len(view.objects) - len(view.visible)
+            self._status.content = block(
+                f"{len(view.visible)} in sight, {remembered} remembered"
+                if view.scan or view.objects
+                else "Waiting for the first cloud."
+            )
+        self._bank.refresh()
+        classifier = self._perception.teacher.classifier
+        subject = (classifier.revision, [found.id for found in view.objects])
+        if subject != self._embedded and monotonic() - self._embedded_at > _EMBEDDING_SECONDS:
+            self._embedded, self._embedded_at = subject, monotonic()
+            self._plot.content = block(embedding_plot(classifier.embedding()))

@@ -1,0 +1,41 @@
+import numpy as np
+
+from fspc_ros.mapping.evidence import Evidence, Glimpse
+
+
+def feed(evidence, labels, quality=1.0):
+    history = []
+    for label in labels:
+        evidence.add(Glimpse(np.zeros((4, 3)), np.zeros(2), (1, 0, 0), 0.5, quality, label, 0.8), 6)
+        history.append(evidence.label)
+    return history
+
+
+def test_labels_that_flicker_frame_by_frame_come_out_steady():
+    rng, changes = np.random.default_rng(0), []
+    for _ in range(50):
+        votes = rng.choice(["chair", "stool", "unknown"], 100, p=[0.5, 0.3, 0.2])
+        history = np.array(feed(Evidence(), votes.tolist())[4:])
+        changes.append(np.mean(history[1:] != history[:-1]))
+    assert np.mean(changes) < 0.01
+
+
+def test_a_lasting_change_wins_however_long_the_past():
+    evidence = Evidence()
+    feed(evidence, ["stool"] * 1000)
+    assert feed(evidence, ["chair"] * 45)[-1] == "chair"
+
+
+def test_poor_views_do_not_outvote_good_ones():
+    evidence = Evidence()
+    feed(evidence, ["chair"] * 10)
+    assert set(feed(evidence, ["box"] * 50, quality=0.1)) == {"chair"}
+    assert 0.4 < evidence.score < 0.6
+
+
+def test_teaching_something_else_keeps_the_votes():
+    evidence = Evidence()
+    feed(evidence, ["chair"] * 30 + ["stool"])
+    answers = [(glimpse, glimpse.label, 0.8) for glimpse in evidence.witnesses(0.5)]
+    evidence.reconsider(answers, {"chair", "stool", "mug"}, [])
+    assert evidence.label == "chair"
