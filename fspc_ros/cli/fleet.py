@@ -119,7 +119,7 @@ def _gather(
         for turn, source in enumerate(sources)
         if not journal.entry(source).exists()
     }
-    finished, failures = as_completed(futures), {}
+    finished, failures = as_completed(futures, loop=client.loop), {}
     for source in sources:
         while source not in failures and not journal.entry(source).exists():
             future = next(finished)

@@ -15,6 +15,8 @@ from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.sources import is_bag
 
 _REACH_METRES = 0.3  # From a point to the object that it picks.
+# An organised cloud of one object is a small crop, or has the rest of the image masked out.
+_FRAME_POINTS, _MOST_OF_AN_IMAGE = 320 * 240, 0.5
 _LARGEST_METRES = 40.0  # A tree or a lorry fits. More is a scene, or millimetres.
 
 
@@ -22,7 +24,7 @@ def teach_files(
     recognition: Recognition, label: str, sources: Sequence[Path]
 ) -> list[tuple[str, Box]]:
     """Each source is one object. All are taught, or none."""
-    clouds = [_object_in(recognition, source) for source in sources]
+    clouds = [object_in(recognition, source) for source in sources]
     Bank(recognition.bank).add(label, clouds, ", ".join(source.name for source in sources))
     return [(str(source), fit_box(cloud)) for source, cloud in zip(sources, clouds, strict=True)]
 
@@ -53,10 +55,14 @@ def teach_pick(
     return f"object {chosen} of {source}", boxes[chosen]
 
 
-def _object_in(recognition: Recognition, source: Path) -> np.ndarray:
+def object_in(recognition: Recognition, source: Path) -> np.ndarray:
+    """The points, z up, of a source that is one object."""
     scan, *more = islice(recognition.scans(source), 2)
     if more:
         raise InputError(f"{source} holds many clouds: pick an object with --object or --at")
+    is_frame = scan.xyz.ndim == 3 and scan.xyz[..., 0].size >= _FRAME_POINTS
+    if is_frame and (np.abs(scan.xyz).sum(axis=2) > 0).mean() > _MOST_OF_AN_IMAGE:
+        raise InputError(f"{source} is a sensor's whole view: pick an object with --object or --at")
     try:
         points = kept_points(scan.xyz)
     except InputError as error:

@@ -92,7 +92,9 @@ class Bag:
         if not self._ros1:
             return bytes(record.data)
         with reading(self.path):
-            return bytes(_typestore(True).ros1_to_cdr(record.data, self.topics[record.topic].type))
+            return bytes(
+                _typestore(ros1=False).ros1_to_cdr(record.data, self.topics[record.topic].type)
+            )
 
 
 def _mcap_channels(mcap: McapReader) -> tuple[bool, list[tuple[str, str, int]]]:

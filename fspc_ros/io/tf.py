@@ -78,14 +78,16 @@ class TransformTree:
         self._lock = threading.Lock()
 
     def add(self, transform: Any, static: bool = False) -> None:
-        """Take a TransformStamped. As in tf2, one that is not a rigid motion is ignored."""
+        """Take a TransformStamped. One that is no rigid motion, or closes a loop, is ignored."""
         parent, child = frame_of(transform), frame_name(transform.child_frame_id)
         t, q = transform.transform.translation, transform.transform.rotation
         norm = math.hypot(q.x, q.y, q.z, q.w)
-        if parent == child or not (0.9 < norm < 1.1 and math.isfinite(t.x + t.y + t.z)):
+        if not (0.9 < norm < 1.1 and math.isfinite(t.x + t.y + t.z)):
             return
         stamp = stamp_of(transform)
         with self._lock:
+            if child in self._ancestors(parent):
+                return
             link = self._links.get(child)
             if (
                 link is None
@@ -135,9 +137,9 @@ class TransformTree:
         return {*self._links, *(link.parent for link in self._links.values())}
 
     def _ancestors(self, frame: str) -> list[str]:
-        """The frame, its parent and so on, to the root or until a loop closes."""
+        """The frame, its parent and so on, to the root."""
         chain = [frame]
-        while (link := self._links.get(chain[-1])) and link.parent not in chain:
+        while link := self._links.get(chain[-1]):
             chain.append(link.parent)
         return chain
 

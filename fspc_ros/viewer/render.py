@@ -54,7 +54,7 @@ def render(
         return image
     seen = camera.project(points)
     spacing, brightness = _surface(points, camera)
-    radii = np.clip(0.7 * spacing * camera.focal / seen[:, 2], width / 1600, width / 330)
+    radii = np.clip(0.85 * spacing * camera.focal / seen[:, 2], width / 1600, width / 330)
     depth, nearest = _splat(seen, radii, width, height)
     lit = colors * brightness[:, None]
     drawn = nearest >= 0

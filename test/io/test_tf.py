@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.transform import Rotation, Slerp
+
+from fspc_ros.io.imu import ImuGravity
+from fspc_ros.io.tf import TransformError, TransformPendingError, TransformTree
+
+QUARTER_ROLL = (np.sqrt(0.5), 0, 0, np.sqrt(0.5))
+
+
+@pytest.fixture
+def tree(ros2):
+    """A robot that drives along x at 1 m/s from 100 s to 101 s, with two sensors."""
+    tree = TransformTree()
+    tree.add(ros2.transform("base", "/camera", 0, (0, 0, 1), QUARTER_ROLL), static=True)
+    tree.add(ros2.transform("/base", "imu", 0, (0, 2, 0)), static=True)
+    for stamp in (100, 101):
+        tree.add(ros2.transform("odom", "base", stamp, (stamp - 100, 0, 0)))
+    return tree
+
+
+def test_links_compose_either_way_and_slashes_do_not_matter(tree):
+    assert_allclose(
+        tree.lookup("/odom", "camera", 100.25) @ (0, 1, 0, 1), (0.25, 0, 2, 1), atol=1e-9
+    )
+    assert_allclose(
+        tree.lookup("camera", "odom", 100.25) @ (0.25, 0, 2, 1), (0, 1, 0, 1), atol=1e-9
+    )
+    assert_allclose(tree.lookup("odom", "base")[:3, 3], (1, 0, 0))
+
+
+def test_frames_on_one_body_need_no_odometry(tree):
+    assert_allclose(tree.lookup("imu", "camera", 5.0)[:3, 3], (0, -2, 1))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_rotations_are_interpolated_the_short_way(ros2, seed):
+    ends, tree = Rotation.random(2, seed), TransformTree()
+    for stamp, turn in enumerate(ends.as_quat()):
+        tree.add(ros2.transform("a", "b", stamp, turn=turn))
+    wanted = Slerp([0, 1], ends)(0.3).as_matrix()
+    assert_allclose(tree.lookup("a", "b", 0.3)[:3, :3], wanted, atol=1e-9)
+
+
+def test_a_failure_names_frames_and_gap(tree):
+    with pytest.raises(TransformPendingError, match=r"'camera' to 'odom'.*0\.050 s after"):
+        tree.lookup("odom", "camera", 101.05)
+    with pytest.raises(TransformError, match=r"97\.000 s before.*use_sim_time"):
+        tree.lookup("odom", "camera", 3.0)
+    with pytest.raises(TransformError, match=r"'lidar' to 'odom'.*base, camera, imu, odom"):
+        tree.lookup("odom", "lidar", 100.0)
+
+
+def test_a_slow_map_correction_holds_until_the_next(ros2, tree):
+    assert (tree.fixed_frame("camera"), tree.fixed_frame("lidar")) == ("odom", None)
+    tree.add(ros2.transform("map", "odom", 95, (0, 5, 0)))
+    assert tree.fixed_frame("camera") == "map"
+    assert_allclose(tree.lookup("map", "base", 101)[:3, 3], (1, 5, 0))
+
+
+def test_a_looping_bag_replaces_moving_links_and_keeps_static_ones(ros2, tree):
+    tree.add(ros2.transform("odom", "base", 130, (30, 0, 0)))
+    tree.add(ros2.transform("odom", "base", 100, (7, 0, 0)))
+    tree.clear_dynamic(after=101)
+    assert_allclose(tree.lookup("odom", "camera")[:3, 3], (7, 0, 1))
+    tree.clear_dynamic()
+    assert tree.fixed_frame("camera") is None
+    assert_allclose(tree.lookup("base", "camera")[:3, 3], (0, 0, 1))
+
+
+def test_broken_transforms_and_loops_do_no_harm(ros2, tree):
+    tree.add(ros2.transform("odom", "base", 102, (np.nan, 0, 0)))
+    tree.add(ros2.transform("odom", "base", 103, turn=(0, 0, 0, 0)))
+    tree.add(ros2.transform("camera", "odom", 100))
+    assert_allclose(tree.lookup("odom", "base")[:3, 3], (1, 0, 0))
+
+
+def test_an_imu_gives_up_from_its_mean_acceleration(ros2, tree):
+    imu = ImuGravity()
+    for step in range(10):
+        imu.add(ros2.imu(100 + step / 100, (3 * (-1) ** step, 0, 9.8)))
+    assert_allclose(imu.up("camera", 100.05, tree), (0, 1, 0), atol=1e-9)
+    assert imu.up("camera", 105, tree) is None
+    assert imu.up("lidar", 100.05, tree) is None
+
+
+def test_an_imus_own_orientation_wins(ros2, tree):
+    imu = ImuGravity()
+    imu.add(ros2.imu(100, (5, 0, 0), QUARTER_ROLL))
+    assert_allclose(imu.up("imu", 100, tree), (0, 1, 0), atol=1e-9)
