@@ -79,7 +79,7 @@ class Classifying:
             _log.warning(f"{source}: no objects, as the cloud has no finite points")
             return
         low, high = np.quantile(finite, (0.01, 0.99), axis=0)
-        span = " x ".join(f"{length:.3g}" for length in high - low)
+        span = " x ".join(f"{length:,.2f}" for length in high - low)
         cause = (
             f"only {view.kept_points:,} are {settings.min_range:g} to {settings.max_range:g} m "
             "from the sensor. Try --max-range, --min-range, --unit or another --preset"

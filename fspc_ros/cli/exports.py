@@ -1,6 +1,7 @@
 """The files that `fspc classify` writes: pictures, labelled clouds and maps."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,8 +25,7 @@ _TRAIL_POINTS = 600_000
 
 @dataclass(frozen=True)
 class Exports:
-    """Where to write. With several inputs, which lie under `root`, `out.png` becomes a folder
-    `out/` that holds a `.png` for each."""
+    """Where to write, as `output_path` takes it."""
 
     picture: Path | None = None
     labelled: Path | None = None
@@ -46,11 +46,7 @@ class Exports:
             check_suffix(self.labelled, WRITABLE)
         if self.map and not any(map(is_bag, sources)):
             raise InputError("--map needs a bag: a cloud file's objects are in --json")
-        inputs = {path.resolve() for path in (*sources, bank)}
-        for template in filter(None, (self.picture, self.labelled, self.map)):
-            for path in (self._path(template, source) for source in sources):
-                if path.resolve() in inputs:
-                    raise InputError(f"{path} is an input, and will not be written over")
+        check_not_inputs((self.picture, self.labelled, self.map), sources, self.root, bank)
 
     def write(
         self,
@@ -62,21 +58,39 @@ class Exports:
         if self.picture:
             from fspc_ros.viewer.picture import save_picture
 
-            path = self._path(self.picture, source)
+            path = output_path(self.picture, source, self.root)
             save_picture(path, xyz, objects, up, numbers=[found.id for found in objects])
         if self.labelled:
-            _write_labelled(self._path(self.labelled, source), source, xyz, objects)
+            _write_labelled(output_path(self.labelled, source, self.root), source, xyz, objects)
 
     def write_map(self, source: Path, perception: "Perception") -> None:
         if self.map:
-            path = self._path(self.map, source)
+            path = output_path(self.map, source, self.root)
             path.parent.mkdir(parents=True, exist_ok=True)
             (perception.export if path.suffix.lower() == ".json" else perception.save)(path)
 
-    def _path(self, template: Path, source: Path) -> Path:
-        if self.root is None:
-            return template
-        return template.with_suffix("") / f"{source.relative_to(self.root)}{template.suffix}"
+
+def common_root(sources: Sequence[Path]) -> Path | None:
+    """The folder that holds all of several absolute paths; None for a single one."""
+    return Path(os.path.commonpath([s.parent for s in sources])) if len(sources) > 1 else None
+
+
+def output_path(template: Path, source: Path, root: Path | None) -> Path:
+    """With several inputs under `root`, `out.png` becomes a folder `out/` with a .png for each."""
+    if root is None:
+        return template
+    return template.with_suffix("") / f"{source.relative_to(root)}{template.suffix}"
+
+
+def check_not_inputs(
+    templates: Iterable[Path | None], sources: Sequence[Path], root: Path | None, *more: Path | None
+) -> None:
+    """Refuse outputs that would replace a source, or one of `more` inputs."""
+    inputs = {path.resolve() for path in (*sources, *more) if path}
+    for template in filter(None, templates):
+        for path in (output_path(template, source, root) for source in sources):
+            if path.resolve() in inputs:
+                raise InputError(f"{path} is an input, and will not be written over")
 
 
 def _write_labelled(

@@ -35,16 +35,25 @@ def decode(message: Any) -> np.ndarray:
     if height * width == 0:
         return np.empty((0, 3), np.float32)
     check_size(height * width, MAX_MESSAGE_POINTS)
-    data = np.frombuffer(message.data, np.uint8)
-    layout = _coordinate_layout(message)
-    strides = (_row_step(message, len(data)), message.point_step)
-    columns = [np.ndarray((height, width), kind, data, start, strides) for kind, start in layout]
+    fields = {field.name.lower(): field for field in message.fields}
+    if missing := [name for name in "xyz" if name not in fields]:
+        present = ", ".join(field.name for field in message.fields) or "none"
+        raise InputError(f"the cloud has no field {missing[0]}; its fields are: {present}")
+    columns = [_column(message, fields[name], fields[name].datatype) for name in "xyz"]
     doubles = any(column.itemsize == 8 for column in columns)
     xyz = np.empty((height, width, 3), np.float64 if doubles else np.float32)
     for axis, column in enumerate(columns):
         xyz[..., axis] = column
     _check_byte_order(xyz, message.is_bigendian)
     return xyz if min(height, width) > 1 else xyz.reshape(-1, 3)
+
+
+def decode_colors(message: Any) -> np.ndarray | None:
+    """(N, 3) uint8 in the order of `decode`, or None without an `rgb` or `rgba` field."""
+    field = next((field for field in message.fields if field.name in ("rgb", "rgba")), None)
+    if field is None or not message.height * message.width:
+        return None
+    return unpack_rgb(_column(message, field, _DATATYPES[np.dtype("u4")]).reshape(-1))
 
 
 def encode(xyz: np.ndarray, **fields: np.ndarray) -> Packed:
@@ -67,25 +76,24 @@ def pack_rgb(colors: np.ndarray) -> np.ndarray:
     return (wide[..., 0] << 16 | wide[..., 1] << 8 | wide[..., 2]).view(np.float32)
 
 
-def _coordinate_layout(message: Any) -> list[tuple[np.dtype, int]]:
-    """Type and offset of x, y and z. No other field is looked at."""
-    fields = {field.name.lower(): field for field in message.fields}
-    layout = []
-    for name in "xyz":
-        if name not in fields:
-            present = ", ".join(field.name for field in message.fields) or "none"
-            raise InputError(f"the cloud has no field {name}; its fields are: {present}")
-        field = fields[name]
-        if field.datatype not in _DTYPES:
-            raise InputError(f"the cloud's field {name} has the unknown datatype {field.datatype}")
-        dtype = np.dtype((">" if message.is_bigendian else "<") + _DTYPES[field.datatype])
-        if field.offset + dtype.itemsize > message.point_step:
-            raise InputError(
-                f"the cloud's field {name} ({dtype.itemsize} bytes at offset {field.offset}) "
-                f"does not fit its point_step of {message.point_step}"
-            )
-        layout.append((dtype, field.offset))
-    return layout
+def unpack_rgb(bits: np.ndarray) -> np.ndarray:
+    """Colours (..., 3) uint8 of integers 0xAARRGGBB."""
+    return np.stack([(bits >> shift).astype(np.uint8) for shift in (16, 8, 0)], axis=-1)
+
+
+def _column(message: Any, field: Any, datatype: int) -> np.ndarray:
+    """A view (H, W) of one field. No other field matters to it."""
+    if datatype not in _DTYPES:
+        raise InputError(f"the cloud's field {field.name} has the unknown datatype {datatype}")
+    dtype = np.dtype((">" if message.is_bigendian else "<") + _DTYPES[datatype])
+    if field.offset + dtype.itemsize > message.point_step:
+        raise InputError(
+            f"the cloud's field {field.name} ({dtype.itemsize} bytes at offset {field.offset}) "
+            f"does not fit its point_step of {message.point_step}"
+        )
+    data = np.frombuffer(message.data, np.uint8)
+    strides = (_row_step(message, len(data)), message.point_step)
+    return np.ndarray((message.height, message.width), dtype, data, field.offset, strides)
 
 
 def _row_step(message: Any, size: int) -> int:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from fspc_ros.errors import InputError
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.files import FORMATS, read_points
@@ -25,7 +27,9 @@ def scans(
             with Bag(source) as bag:
                 yield from BagScans(bag, topic, fixed_frame)
         else:
-            yield Scan(read_points(source), str(source))
+            is_las = FORMATS.get(source.suffix.lower()) == "las"  # Its z is a height by definition.
+            up = np.array([0.0, 0.0, 1.0]) if is_las else None
+            yield Scan(read_points(source), str(source), up=up)
 
 
 def count_scans(source: Path, topic: str | None = None) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import cKDTree
 
+from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.files import check_suffix, writing
 from fspc_ros.viewer.colors import label_color
@@ -39,7 +40,7 @@ def save_picture(
     path = Path(path)
     check_suffix(path, PICTURE_SUFFIXES)
     xyz, rotation = xyz.reshape(-1, 3), upright_rotation(up)
-    painted, owned = _paint(len(xyz), objects, colors)
+    painted, owned = _paint(len(xyz), objects, colors, numbers is not None)
     kept = _sample(xyz, owned)
     points = xyz[kept] @ rotation.T
     corners = np.array([o.box.corners() for o in objects]).reshape(-1, 8, 3) @ rotation.T
@@ -61,15 +62,18 @@ def save_picture(
 
 
 def _paint(
-    count: int, objects: Sequence[Any], colors: np.ndarray | None
+    count: int, objects: Sequence[Any], colors: np.ndarray | None, numbered: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each point's colour (N, 3) uint8, and whether it is part of an object."""
     painted = np.empty((count, 3), np.uint8)
     painted[:] = 255 * _STRUCTURE if colors is None else colors.reshape(-1, 3)
     owned = np.zeros(count, bool)
-    for found in objects:
+    for index, found in enumerate(objects):
         if found.indices is not None:
-            painted[found.indices] = 0.85 * np.array(label_color(found.label)) + 0.15 * 255
+            color = np.array(label_color(found.label))
+            if numbered and found.label == UNKNOWN:  # Faint tints show where each one ends.
+                color = 0.55 * color + 0.45 * np.array(label_color(str(index)))
+            painted[found.indices] = 0.85 * color + 0.15 * 255
             owned[found.indices] = True
     return painted, owned
 

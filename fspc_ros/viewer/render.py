@@ -49,17 +49,17 @@ def render(
 ) -> np.ndarray:
     """An image (H, W, 3) from 0 to 1, of points (N, 3) as lit discs that just close their gaps."""
     width, height = camera.size
-    image = np.tile(background, (height, width, 1))
+    image = np.tile(background.astype(np.float32), (height, width, 1))
     if not len(points):
         return image
     seen = camera.project(points)
     spacing, brightness = _surface(points, camera)
     radii = np.clip(0.85 * spacing * camera.focal / seen[:, 2], width / 1600, width / 330)
     depth, nearest = _splat(seen, radii, width, height)
-    lit = colors * brightness[:, None]
+    lit = (colors * brightness[:, None]).clip(0, 1).astype(np.float32)
     drawn = nearest >= 0
     image[drawn] = lit[nearest[drawn]] * _outline(depth, drawn, camera)[drawn, None]
-    return image.clip(0, 1)
+    return image
 
 
 def _surface(points: np.ndarray, camera: Camera) -> tuple[np.ndarray, np.ndarray]:
@@ -95,8 +95,8 @@ def _splat(
     seen: np.ndarray, radii: np.ndarray, width: int, height: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The depth and the index of the nearest disc at each pixel; -1 where there is none."""
-    depth = np.full((height, width), np.inf)
-    nearest = np.full((height, width), -1)
+    depth = np.full((height, width), np.inf, np.float32)
+    nearest = np.full((height, width), -1, np.int32)
     for i in range(len(seen)):
         x, y, z, radius = seen[i, 0], seen[i, 1], seen[i, 2], radii[i]
         for row in range(max(int(y - radius), 0), min(int(y + radius) + 2, height)):

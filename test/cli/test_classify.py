@@ -32,9 +32,8 @@ def test_map_coordinates_stay_exact(fspc, walk_scans):
     scan, offset = walk_scans[0], (512_000.0, 5_403_000.0, 300.0)
     xyz = scan.xyz[np.isfinite(scan.xyz).all(axis=-1)] @ scan.pose[:3, :3].T + offset
     write_cloud("utm.las", xyz.round(3), fields={"intensity": np.full(len(xyz), 9)})
-    (record,) = fspc(
-        "classify", "utm.las", "--json", "--up", 0, 0, 1, "--labelled", "l.laz"
-    ).records
+    (record,) = fspc("classify", "utm.las", "--json", "--labelled", "l.laz").records
+    assert record["up"] == [0, 0, 1]
     assert np.abs(np.subtract(record["objects"][0]["center"], offset)).max() < 8
     assert_array_equal(read_cloud("l.laz").xyz, read_cloud("utm.las").xyz)
     assert set(read_cloud("l.laz").fields["intensity"]) == {9}

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from fspc_ros.errors import InputError
-from fspc_ros.io.pointcloud2 import decode, encode, pack_rgb
+from fspc_ros.io.pointcloud2 import decode, decode_colors, encode, pack_rgb
 
 XYZ = (("x", 0, "f4"), ("y", 4, "f4"), ("z", 8, "f4"))
 LAYOUTS = {
@@ -51,6 +51,8 @@ def test_doubles_keep_map_coordinates(ros2):
 def test_a_colour_that_spells_nan_costs_no_point(ros2, points):
     message = ros2.cloud(points, (*XYZ, ("rgb", 12, "u4")), 16, rgb=0xFFC81E1E)
     message.fields[3].datatype = 7
+    assert decode_colors(message).tolist() == [[200, 30, 30]] * 12
+    assert decode_colors(ros2.cloud(points)) is None
     assert_array_equal(decode(message), points)
 
 

@@ -48,7 +48,7 @@ def command(
     """
     from fspc_ros.cli.classifying import Classifying
     from fspc_ros.cli.console import track
-    from fspc_ros.cli.exports import Exports
+    from fspc_ros.cli.exports import Exports, common_root
     from fspc_ros.cli.fleet import spread, stamped
     from fspc_ros.cli.recognition import Recognition, absolute, segmentation_settings
     from fspc_ros.fewshot.bank import Bank
@@ -62,8 +62,7 @@ def command(
     recognition = Recognition(
         known.path, settings, absolute(model), device, topic, fixed_frame, up, unit
     )
-    root = Path(os.path.commonpath([s.parent for s in sources])) if len(sources) > 1 else None
-    exports = Exports(absolute(picture), absolute(labelled), absolute(map), root)
+    exports = Exports(absolute(picture), absolute(labelled), absolute(map), common_root(sources))
     exports.check(sources, known.path)
     work = Classifying(recognition, exports, whole)
     state = (work, known.revision(), stamped(model))

@@ -11,6 +11,7 @@ from pypcd4 import Encoding, MetaData, PointCloud
 
 from fspc_ros.errors import InputError
 from fspc_ros.io.cloud import MAX_FILE_POINTS, Cloud, check_size, cloud_from_columns
+from fspc_ros.io.pointcloud2 import unpack_rgb
 
 
 def read(path: Path) -> Cloud:
@@ -53,8 +54,4 @@ def _unpack_colors(packed: np.ndarray, from_text: bool) -> dict[str, np.ndarray]
     if from_text:
         packed = np.nan_to_num(packed)
         packed = packed.astype(np.uint32 if (packed == np.rint(packed)).all() else np.float32)
-    bits = packed.view(np.uint32)
-    return {
-        name: (bits >> shift).astype(np.uint8)
-        for name, shift in zip("rgb", (16, 8, 0), strict=True)
-    }
+    return dict(zip("rgb", unpack_rgb(packed.view(np.uint32)).T, strict=True))
