@@ -1,0 +1,165 @@
+"""`fspc evaluate objects`."""
+
+import json
+from collections.abc import Sequence
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from fspc_ros.cli import options
+from fspc_ros.config.classifier import ClassifierSettings, Clusterer, Method, Reducer
+from fspc_ros.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from fspc_ros.evaluation.study_report import Table
+
+
+class Part(str, Enum):
+    HEADS = "heads"
+    REDUCERS = "reducers"
+    CLUSTERERS = "clusterers"
+    NEIGHBOURS = "neighbours"
+    LABELS = "labels"
+    POINTS = "points"
+    SUPERVISED = "supervised"
+    ALL = "all"
+
+
+def command(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            exists=True, help="A bank, or a folder with a subfolder of clouds or meshes a class."
+        ),
+    ],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="FILE", dir_okay=False, help="The HTML report."),
+    ] = Path("objects.html"),
+    compare: Annotated[
+        list[Part] | None, typer.Option(help="What to vary; repeatable.  [default: heads, labels]")
+    ] = None,
+    classes: Annotated[
+        list[str] | None,
+        typer.Option("--class", metavar="NAME", help="Use only this class; repeatable."),
+    ] = None,
+    labels: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Labelled objects a class.  [default: 5]")
+    ] = None,
+    queries: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Most objects asked about a class.  [default: 100]"),
+    ] = None,
+    scenario: Annotated[
+        Literal["office", "living-room", "bedroom", "all"] | None,
+        typer.Option(help="The published study's ModelNet40 classes and counts, without size."),
+    ] = None,
+    method: Annotated[Method, typer.Option(help="The head under study.")] = "auto",
+    reducer: Annotated[Reducer, typer.Option(help="For method paper and the picture.")] = "tsne",
+    clusterer: Annotated[
+        Clusterer, typer.Option(help="For method paper and the picture.")
+    ] = "dbscan",
+    neighbours: Annotated[
+        int, typer.Option(min=1, max=100, metavar="N", help="Voters of method paper.")
+    ] = 5,
+    size: Annotated[
+        bool, typer.Option(help="Use metric size. Turn it off for CAD models of arbitrary scale.")
+    ] = True,
+    repeats: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Random splits.")] = 5,
+    steps: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Training steps of the supervised PointNet.")
+    ] = 1000,
+    up: Annotated[
+        tuple[float, float, float] | None,
+        typer.Option(metavar="X Y Z", help="Up in a folder's files.  [default: 0 0 1]"),
+    ] = None,
+    unit: options.Unit = "m",
+    model: options.Model = None,
+    device: options.Device = "auto",
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Teach a few objects of each class, ask about the others, and write a report."""
+    from fspc_ros.cli.console import track
+    from fspc_ros.evaluation import splits
+    from fspc_ros.evaluation.comparisons import comparisons
+    from fspc_ros.evaluation.study import Study, Variant
+    from fspc_ros.evaluation.study_report import StudyReport
+    from fspc_ros.io.files import check_suffix
+
+    check_suffix(output, (".html",))
+    if scenario and (classes or labels or queries):
+        raise InputError(
+            "--scenario sets the classes and counts: drop --class, --labels and --queries"
+        )
+    settings = ClassifierSettings(
+        model=str(model or ""), use_size=size and not scenario, device=device
+    )
+    clouds, names = _read(
+        source, splits.SCENARIOS[scenario] if scenario else classes or (), unit, up
+    )
+    counts = (
+        splits.published_counts(names)
+        if scenario
+        else splits.even_counts(names, labels or 5, queries or 100)
+    )
+    if lone := sorted(set(names) - set(counts)):
+        typer.echo(f"Left out, with only one object: {', '.join(lone)}", err=True)
+
+    study = Study(clouds, names, counts, settings, repeats, seed)
+    base = Variant(method, reducer, clusterer, neighbours)
+    report = StudyReport(study, base, source.resolve().name + (f", {scenario}" if scenario else ""))
+    parts = list(Part) if Part.ALL in (compare or ()) else compare or [Part.HEADS, Part.LABELS]
+    chosen = [pair for pair in comparisons(base, study.most_labels).items() if pair[0] in parts]
+    for name, comparison in track(chosen, "Comparing"):
+        report.add_comparison(name, comparison)
+    if Part.SUPERVISED in parts:
+        report.page.save(output)  # Training is slow: an interruption keeps the rest.
+        report.add_supervised(steps)
+    report.page.save(output)
+    _print(report.tables, as_json)
+    typer.echo(f"Wrote {output}", err=True)
+
+
+def _read(
+    source: Path, classes: Sequence[str], unit: str, up: tuple[float, float, float] | None
+) -> tuple[list["np.ndarray"], list[str]]:
+    """Of a bank, only what a user taught: labels that a model gave would be no truth."""
+    from fspc_ros.cli.console import track
+    from fspc_ros.fewshot.bank import Bank
+    from fspc_ros.fewshot.labels import Kind, clean_label
+    from fspc_ros.training.class_folder import check_classes, list_objects, read_object
+
+    classes = [clean_label(name) for name in classes]
+    if source.is_dir():
+        files = list_objects(source, classes)
+        clouds = [read_object(path, unit, up) for path, _ in track(files, "Reading")]
+        return clouds, [label for _, label in files]
+    bank = Bank(source, must_exist=True)
+    check_classes(classes, bank.counts(), source)
+    taught = [
+        e for e in bank.exemplars() if e.kind == Kind.TAUGHT and (not classes or e.label in classes)
+    ]
+    return [bank.points(exemplar.id) for exemplar in taught], [
+        exemplar.label for exemplar in taught
+    ]
+
+
+def _print(tables: dict[str, "Table"], as_json: bool) -> None:
+    from fspc_ros.cli.console import print_table
+
+    if as_json:
+        records = {
+            name: [dict(zip(table.columns, row, strict=True)) for row in table.rows]
+            for name, table in tables.items()
+        }
+        typer.echo(json.dumps(records))
+        return
+    for table in tables.values():
+        rows = ([f"{c:.1f}" if isinstance(c, float) else c for c in row] for row in table.rows)
+        print_table(table.title, table.columns, rows)
+        typer.echo()
