@@ -129,6 +129,7 @@ def _match_by_likeness(
                 pairs.append((distance + unlike, on_the_move, segment, sighting))
     left = {segment.row: segment for segment in segments}
     for _, on_the_move, segment, sighting in sorted(pairs, key=lambda pair: pair[0]):
-        if sighting.segment is None and left.pop(segment.row, None):
+        if sighting.segment is None and segment.row in left:
+            del left[segment.row]
             sighting.segment, sighting.fit, sighting.jumped = segment, 0.5, on_the_move
     return list(left.values())

@@ -50,8 +50,7 @@ class Evidence:
         self._votes: dict[str, tuple[float, float]] = {}  # weight, and weight times score
 
     def add(self, glimpse: Glimpse, most_kept: int) -> None:
-        # Copies, or one stored view would keep its whole frame's batch alive.
-        glimpse.points, glimpse.features = glimpse.points.copy(), glimpse.features.copy()
+        glimpse.features = glimpse.features.copy()  # or it would keep its frame's batch alive
         self._latest = glimpse
         self._keep(glimpse, most_kept)
         fade = 1 - glimpse.quality / _MEMORY

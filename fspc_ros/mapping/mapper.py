@@ -159,7 +159,8 @@ class Mapper:
 
         members = [found.indices for found in frame.detections]
         grid, segments = lay_out(arrival.points, members, pose, self.cell, sensor.earlier)
-        eye = tuple(self.eye.tolist())
+        x, y, z = self.eye.tolist()
+        eye = (x, y, z)
         update = Update(
             frame.detections,
             scan.xyz.size // 3 if arrival.xyz is not scan.xyz else None,

@@ -1,7 +1,6 @@
 """The live loop, free of ROS: scans in, a labelled object map out, and teaching at any time."""
 
 import threading
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
@@ -13,7 +12,7 @@ from numpy.typing import ArrayLike
 from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot.bank_file import BankError
+from fspc_ros.fewshot.bank_file import BankBusyError, BankError
 from fspc_ros.fewshot.clouds import teachable_points
 from fspc_ros.fewshot.labels import UNKNOWN, clean_label
 from fspc_ros.fewshot.teacher import Teacher
@@ -41,6 +40,7 @@ class Perception:
         mapping: MappingSettings | None = None,
     ) -> None:
         self.teacher = teacher
+        self.bank_fault = ""  # why the bank can't be read, while that is so
         self._mapper = Mapper(segmentation or SegmentationSettings(), mapping or MappingSettings())
         self.pipeline = Pipeline(teacher.classifier, settings=self._mapper.segmentation)
         self._lock = threading.RLock()  # never held while segmenting or writing
@@ -214,17 +214,25 @@ class Perception:
         return self._view
 
     def _follow_bank(self) -> None:
-        self.teacher.refresh()
-        with self._lock, suppress(BankError):  # a busy bank is read again at the next call
+        """Relabel if anyone has taught. If the bank can't be read, what is known still serves."""
+        try:
+            self.teacher.refresh()
             revision = self.teacher.classifier.revision
-            if revision != self._revision:
-                tracks = [track for each in self._mapper.maps for track in each.tracks.values()]
-                has_lessons = any(track.evidence.lessons for track in tracks)
-                relabel(
-                    tracks, self.teacher.classifier, self.teacher.exemplars() if has_lessons else {}
-                )
-                self._revision = revision
-                self._show(self._view)
+            with self._lock:
+                if revision != self._revision:
+                    self._relabel()
+                    self._revision = revision
+            self.bank_fault = ""
+        except BankBusyError:
+            pass  # the next call tries again
+        except BankError as error:
+            self.bank_fault = str(error)
+
+    def _relabel(self) -> None:
+        tracks = [track for each in self._mapper.maps for track in each.tracks.values()]
+        has_lessons = any(track.evidence.lessons for track in tracks)
+        relabel(tracks, self.teacher.classifier, self.teacher.exemplars() if has_lessons else {})
+        self._show(self._view)
 
     def _label_of(self, object_id: int) -> str:
         self._follow_bank()

@@ -41,9 +41,10 @@ def track_at(tracks: Sequence[Track], where: ArrayLike, cell: float) -> Track:
 
 
 def worth_naming(tracks: Sequence[Track]) -> list[Track]:
-    """Those that the user has not named. Tentative ones count only if there is no other."""
+    """Those that the user has not named, less the scraps that few frames took for objects."""
     unnamed = [track for track in tracks if not track.evidence.taught]
-    return [track for track in unnamed if track.confirmed] or unnamed
+    enough = max((track.support for track in unnamed), default=0) / 4
+    return [track for track in unnamed if track.support >= enough]
 
 
 def _point(value: ArrayLike) -> np.ndarray:

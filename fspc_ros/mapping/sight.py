@@ -70,7 +70,7 @@ def verdicts(sight: Sight, points: np.ndarray) -> np.ndarray:
 
 @kernel
 def is_at_edge(field: np.ndarray, x: float, y: float, z: float) -> bool:
-    """Whether a direction in the sensor's frame is within about three degrees of where its view ends."""
+    """Whether a direction in the sensor's frame is within some three degrees of its view's rim."""
     step = 0.07 * np.sqrt(x * x + y * y + z * z)
     for axis in range(3):
         for sign in (-step, step):

@@ -67,7 +67,8 @@ class Track:
         """It went to a new centre, or nowhere. Steps back and forth, as of jitter, cancel out."""
         if to is None and self._travel is None:
             return
-        travel = math.exp(-seconds / _SETTLING) * (0.0 if self._travel is None else self._travel)
+        travel = np.zeros(3) if self._travel is None else self._travel
+        travel *= math.exp(-seconds / _SETTLING)
         if to is not None:
             step = np.subtract(to, self.seen_centre)
             travel += step * min(1, _LONGEST_STRIDE / (math.hypot(*step) + 1e-9))

@@ -1,5 +1,6 @@
 """The cloud, the boxes and their tags in the browser, and which object a click means."""
 
+import math
 from contextlib import suppress
 
 import numpy as np
@@ -13,11 +14,12 @@ from fspc_ros.mapping.perception import Perception
 from fspc_ros.mapping.view import TrackedObject, View
 from fspc_ros.viewer.colors import label_color
 
-_LIVE_POINTS = 80_000
+_LIVE_POINTS = 70_000
 _MOST_TAGS = 100
 _MOST_SHAPES = 100  # remembered objects that are drawn with their points
 _BACKGROUND = (208, 210, 214)
-_SELECTED = (255, 150, 0)
+_SELECTED = (20, 20, 20)
+_GRID = (225, 227, 230)
 _CLICK_ANGLE = 0.012  # radians
 _STEADY = np.cos(np.radians(4))  # a smaller change of "up" would only shake the picture
 
@@ -30,8 +32,15 @@ class Scene:
         self._cloud = server.scene.add_point_cloud(
             "/cloud", np.zeros((0, 3)), _BACKGROUND, point_shape="circle", precision="float32"
         )
+        no_edge = np.zeros((1, 2, 3))
         self._boxes = server.scene.add_line_segments(
-            "/boxes", np.zeros((1, 2, 3)), _BACKGROUND, thickness=2, thickness_units="screen"
+            "/boxes", no_edge, no_edge, thickness=2, thickness_units="screen"
+        )
+        self._halo = server.scene.add_line_segments(
+            "/selected", no_edge, _SELECTED, thickness=4, thickness_units="screen", visible=False
+        )
+        self._floor = server.scene.add_grid(
+            "/floor", cell_color=_GRID, section_color=_GRID, shadow_opacity=0, visible=False
         )
         # Reused, never removed: viser would keep a record of each removal until the next visit.
         self._tags: list[viser.LabelHandle] = []
@@ -59,14 +68,12 @@ class Scene:
             points, owners = points[low], owners[low]
         self._points, self._owners = points, owners
 
-        palette = np.array(
-            [_SELECTED if each.id == selected else label_color(each.label) for each in view.objects]
-            + [_BACKGROUND]
-        )
+        palette = np.array([*(label_color(found.label) for found in view.objects), _BACKGROUND])
         with self._server.atomic():
             self._cloud.points = points.astype(np.float32)
             self._cloud.colors = _shaded(palette[owners], points[:, 2], owners)
             self._draw_boxes(corners, palette[:-1])
+            self._draw_halo(corners[[found.id == selected for found in view.objects]])
             self._draw_tags(corners, selected)
         if is_new:
             self._framed = subject
@@ -98,7 +105,7 @@ class Scene:
         owners = np.full(len(xyz), -1, np.int32)
         for place, found in enumerate(view.objects):
             owners[found.indices] = place
-        stride = len(xyz) // _LIVE_POINTS | 1
+        stride = math.ceil(len(xyz) / _LIVE_POINTS) | 1
         points, owners = xyz[::stride].astype(np.float64), owners[::stride]
         reach = np.abs(points) @ np.ones(3)
         usable = (reach > 0) & (reach < 1e8)
@@ -121,6 +128,11 @@ class Scene:
             colors = np.where(in_sight[:, None], colors, (colors + 255) // 2).astype(np.uint8)
             self._boxes.points = corners[:, BOX_EDGES].reshape(-1, 2, 3).astype(np.float32)
             self._boxes.colors = np.repeat(colors, 2 * len(BOX_EDGES), axis=0).reshape(-1, 2, 3)
+
+    def _draw_halo(self, corners: np.ndarray) -> None:
+        self._halo.visible = len(corners) > 0
+        if len(corners):
+            self._halo.points = corners[0, BOX_EDGES].astype(np.float32)
 
     def _draw_tags(self, corners: np.ndarray, selected: int | None) -> None:
         tagged = sorted(
@@ -146,6 +158,8 @@ class Scene:
         heading = np.arctan2(y, x)
         position = centre + 0.62 * span * np.array([np.cos(heading), np.sin(heading), 0.8])
         self._cloud.point_size = span / 260
+        self._floor.position, self._floor.visible = (*centre[:2], low[2] - span / 100), True
+        self._floor.width = self._floor.height = 2 * float(np.ceil(span))
         clients = self._server.get_clients().values()
         for camera in (self._server.initial_camera, *(client.camera for client in clients)):
             camera.position, camera.look_at = tuple(position), tuple(centre)

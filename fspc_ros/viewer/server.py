@@ -14,6 +14,7 @@ from fspc_ros.errors import FspcError
 
 try:
     import viser
+    from viser._messages import RunJavascriptMessage
 except ModuleNotFoundError as error:
     raise FspcError("the viewer needs viser: pip install 'viser~=1.1'") from error
 
@@ -26,6 +27,19 @@ from fspc_ros.viewer.teach_panel import TeachPanel
 
 _PERIOD = 0.125  # seconds between redraws
 _EMBEDDING_SECONDS = 5.0
+# viser's page sends only the last of its messages in any 50 ms, so a quick Enter would cut the
+# last letters off a name. This holds a form back until they have gone.
+_PATIENT_FORMS = """
+window.fspcHold ??= (event) => {
+  const form = event.target;
+  if ((form.held = !form.held)) {
+    event.preventDefault();
+    event.stopPropagation();
+    setTimeout(() => form.requestSubmit(), 120);
+  }
+};
+document.addEventListener("submit", window.fspcHold, true);
+"""
 _log = logging.getLogger(__name__)
 
 
@@ -47,7 +61,7 @@ class Viewer:
         self._thread = threading.Thread(target=self._run, name="viewer", daemon=True)
         self._thread.start()
 
-    def add_buttons(self, title: str, actions: dict[str, Callable[[], object]]) -> None:
+    def add_buttons(self, title: str, actions: dict[str, Callable[[], None]]) -> None:
         """A row of the caller's own, at the top. Its actions must return at once."""
         buttons = self._server.gui.add_button_group(title, list(actions), order=-1)
         buttons.on_click(lambda _: actions[buttons.value]())
@@ -63,8 +77,11 @@ class Viewer:
 
     def _build_panel(self) -> None:
         gui, perform = self._server.gui, self._actions.put
-        gui.configure_theme(control_width="large", show_logo=False, show_share_button=False)
+        gui.configure_theme(
+            control_layout="fixed", control_width="large", show_logo=False, show_share_button=False
+        )
         gui.set_panel_label("fspc_ros")
+        self._server._websock_server.queue_message(RunJavascriptMessage(_PATIENT_FORMS))
         self._status = gui.add_html("")
         tabs = gui.add_tab_group()
         with tabs.add_tab("Teach"):

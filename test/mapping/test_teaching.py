@@ -141,3 +141,17 @@ def test_teaching_while_frames_stream(stage):
             stage.perception.teach_object(f"kind {round_}", numbers[round_ % 3])
         streaming.result()
     assert [found.label for found in stage.show().objects] == ["kind 9", "kind 10", "kind 11"]
+
+
+def test_frames_go_on_while_the_bank_is_unreadable(stage):
+    stage.show(5)
+    stage.perception.teach_object("crate", stage.object("left").id)
+    path = stage.perception.teacher.bank.path
+    whole = path.read_bytes()
+    path.write_bytes(b"not a bank" * 500)
+    assert len(stage.show().visible) == 3
+    assert labels(stage)["left"] == "crate"
+    assert path.name in stage.perception.bank_fault
+    path.write_bytes(whole)
+    stage.show()
+    assert not stage.perception.bank_fault
