@@ -1,18 +1,19 @@
 """Each voxel's neighbours, and the plane through them."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import prange
 
 from fspc_ros.geometry.cells import Cells, around, cells_of, columns_of
 from fspc_ros.geometry.eigen import eigh3
-from fspc_ros.geometry.jit import kernel, parallel_kernel
+from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.sharing import share
 
 FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 11, 16  # the voxel itself is one of them
 _CELL_EDGE = 3.0  # in voxels
 _LEAST_CELL_FILL = 6.0  # voxels; below it the cloud is sparser than its grid
-_LANES = 16  # cells are dealt out in turn, so that threads get equal shares of the dense ones
+_LANES = 8  # cells are dealt out in turn, so that threads get equal shares of the dense ones
 
 
 class Surface(NamedTuple):
@@ -38,14 +39,8 @@ def surface_of(centres: np.ndarray, sizes: np.ndarray) -> Surface:
     neighbours = np.empty((len(grid), MOST_NEIGHBOURS), np.int32)
     spacing, roughness, rim = np.empty((3, len(grid)), np.float32)
     surface = Surface(centres, sizes, neighbours, np.empty_like(centres), spacing, roughness, rim)
-    _fill(surface, grid, cells, edge)
+    share(partial(_fill_lane, surface, grid, cells, edge), _LANES)
     return surface
-
-
-@parallel_kernel
-def _fill(surface: Surface, grid: np.ndarray, cells: Cells, edge: float) -> None:
-    for lane in prange(_LANES):
-        _fill_lane(surface, grid, cells, edge, np.int64(lane))
 
 
 @kernel
@@ -69,8 +64,8 @@ def _fill_lane(surface: Surface, grid: np.ndarray, cells: Cells, edge: float, la
                 count += squares[i] < limit
             for slot in range(MOST_NEIGHBOURS):
                 surface.neighbours[voxel, slot] = found[slot] if slot < count else voxel
-            share = np.pi * limit / max(count, FEWEST_NEIGHBOURS)
-            surface.spacing[voxel] = surface.sizes[voxel] * np.sqrt(share)
+            area = np.pi * limit / max(count, FEWEST_NEIGHBOURS)
+            surface.spacing[voxel] = surface.sizes[voxel] * np.sqrt(area)
             _fit_plane(surface, voxel, max(count, 1))
 
 

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import prange
 
 from fspc_ros.geometry.eigen import eigh3
-from fspc_ros.geometry.jit import kernel, parallel_kernel
+from fspc_ros.geometry.jit import kernel
 from fspc_ros.segmentation import context
 from fspc_ros.segmentation.links import links_of
 from fspc_ros.segmentation.parts import (
@@ -135,13 +134,12 @@ def _part_features(parts: Parts, flags: np.ndarray) -> tuple[np.ndarray, np.ndar
     return features, shapes
 
 
-@parallel_kernel
+@kernel
 def _link_features(
     parts: Parts, shapes: np.ndarray, linked: np.ndarray, contact_of: np.ndarray
 ) -> np.ndarray:
     links = np.empty((linked.shape[0], linked.shape[1], LINK_FEATURES), np.float32)
-    for row in prange(len(linked)):
-        part = np.int64(row)
+    for part in range(len(linked)):
         for slot in range(linked.shape[1]):
             other, out = linked[part, slot], links[part, slot]
             for column in range(LINK_FEATURES):

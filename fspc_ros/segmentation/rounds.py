@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from fspc_ros.compute import small_inference
 from fspc_ros.geometry.grouping import sum_rows
 from fspc_ros.segmentation.graph import Graph, graph_of
 from fspc_ros.segmentation.merging import merge_groups
@@ -52,7 +53,7 @@ class Judgement(NamedTuple):
     patch_states: np.ndarray  # (patches, the rounds' widths together)
 
 
-@torch.inference_mode()
+@small_inference()
 def assemble(network: SegmenterNet, assembly: Assembly) -> Judgement:
     states = []
     for plan, net in zip(ROUNDS, network.rounds, strict=True):

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import prange
 from numpy.typing import ArrayLike
 
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.grouping import cell_key
-from fspc_ros.geometry.jit import kernel, parallel_kernel
+from fspc_ros.geometry.jit import kernel
 from fspc_ros.geometry.surface import Surface, surface_of
 from fspc_ros.geometry.voxels import Voxels, near_origin, voxels_of_keys
 from fspc_ros.segmentation.viewpoint import seen_from_origin
@@ -23,7 +22,6 @@ from fspc_ros.segmentation.viewpoint import seen_from_origin
 # Metres to a scene unit. A tabletop is measured as a small room, so that one model serves both.
 SCENE_UNIT = {"room": 1.0, "lidar": 1.0, "tabletop": 0.25}
 _NOMINAL_RANGE = 2.0  # scene units; a view's voxels have the set size here
-_CHUNK = 8192  # points
 
 
 class Crop(NamedTuple):
@@ -64,7 +62,7 @@ def sample_cloud(
     reach = (settings.min_range, settings.max_range) if is_view else (0.0, math.inf)
     body = np.array(settings.self_filter) - np.tile(origin, 2)
     crop = Crop(*np.array([*reach, *body], np.float32))
-    voxels = voxels_of_keys(points, _keys(points, crop, size, is_view))
+    voxels = voxels_of_keys(points, _keys(points.ravel(), crop, size, is_view))
 
     sizes = np.full(len(voxels.centres), size / unit, np.float32)
     if is_view:
@@ -73,18 +71,10 @@ def sample_cloud(
     return Sample(points, origin, is_view, voxels, surface)
 
 
-@parallel_kernel
-def _keys(points: np.ndarray, crop: Crop, size: float, is_view: bool) -> np.ndarray:
-    keys = np.empty(len(points), np.int64)
-    for chunk in prange((len(points) + _CHUNK - 1) // _CHUNK):
-        start, stop = chunk * _CHUNK, (chunk + 1) * _CHUNK
-        _fill_keys(keys[start:stop], points[start:stop].ravel(), crop, size, is_view)
-    return keys
-
-
 @kernel
-def _fill_keys(keys: np.ndarray, flat: np.ndarray, crop: Crop, size: float, is_view: bool) -> None:
-    """Free of branches, so that it vectorises."""
+def _keys(flat: np.ndarray, crop: Crop, size: float, is_view: bool) -> np.ndarray:
+    """Flat input and no branches, so that the loop vectorises."""
+    keys = np.empty(len(flat) // 3, np.int64)
     per_metre = np.float32(1 / size)
     for i in range(len(keys)):
         x, y, z = flat[3 * i], flat[3 * i + 1], flat[3 * i + 2]
@@ -95,3 +85,4 @@ def _fill_keys(keys: np.ndarray, flat: np.ndarray, crop: Crop, size: float, is_v
         scale = per_metre / np.sqrt(distance if is_view else np.float32(1))
         key = cell_key(x * scale, y * scale, z * scale)
         keys[i] = key if in_range & off_body else -1
+    return keys

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
+from fspc_ros.compute import small_inference
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.geometry.grouping import look_up
 from fspc_ros.geometry.transforms import upright_rotation
@@ -107,7 +108,7 @@ class Segmenter:
         objects = self._number_objects(judgement, patches.of_voxel)
         return Segmentation(sample, upright, patches.of_voxel, judgement, objects)
 
-    @torch.inference_mode()
+    @small_inference()
     def _find_up(self, patches: Patches, flags: np.ndarray) -> np.ndarray:
         if not len(patches.areas):
             return np.array([0.0, 0.0, 1.0])

@@ -1,0 +1,35 @@
+"""Sharing a frame's work between cores that may be busy with something else.
+
+OpenMP's threads spin at a barrier after every loop, so one that loses its core stalls the rest: on
+a loaded machine a frame then takes tens of times longer than on one thread. Here the caller takes
+pieces too, and never waits for a thread that has not begun one.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import numba
+
+
+def share(work: Callable[[int], object], pieces: int) -> None:
+    """Call `work(piece)` for each of `range(pieces)`. It should release the GIL."""
+    waiting = iter(range(pieces))
+
+    def take_pieces() -> None:
+        for piece in waiting:
+            work(piece)
+
+    helpers = min(numba.get_num_threads(), pieces) - 1
+    offers = [_pool(os.getpid()).submit(take_pieces) for _ in range(helpers)]
+    take_pieces()
+    for offer in offers:
+        if not offer.cancel():
+            offer.result()
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One a process, as threads do not survive a fork."""
+    return ThreadPoolExecutor(thread_name_prefix="fspc-share")
