@@ -4,10 +4,9 @@ import json
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_path
+from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
-
-from launch import LaunchContext, LaunchDescription
 
 CONFIG = get_package_share_path("fspc_ros") / "config"
 SENSORS = sorted(path.stem for path in CONFIG.glob("*.yaml"))
@@ -63,7 +62,9 @@ def _nodes(context: LaunchContext) -> list[Node]:
 
     parameters = ["topic", "preset", "bank", "fixed_frame", "viewer", "use_sim_time"]
     file = ["--params-file", _locate(given["params_file"])] if given["params_file"] else []
-    nodes = [node("fspc_ros", "classify", parameters, *file, on_exit=Shutdown())]
+    # A replay is pointless without the node, but a robot's launch must outlive it.
+    on_exit = Shutdown() if given["bag"] else None
+    nodes = [node("fspc_ros", "classify", parameters, *file, on_exit=on_exit)]
     if given["bag"]:
         parameters = ["bag", "topic", "loop", "use_sim_time"]
         profile = {"FASTRTPS_DEFAULT_PROFILES_FILE": str(CONFIG / "fastdds_large_clouds.xml")}

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 from geometry_msgs.msg import Point, PointStamped
+from std_srvs.srv import SetBool
 
 from fspc_ros.cli.console import print_table
 from fspc_ros.cli.options import Preset, Topic
@@ -87,10 +88,12 @@ def _teach_and_test(client: Client, bag: Path) -> None:
 def _play(client: Client, bag: Path, topic: str | None = None, **options: Any) -> list[Any]:
     """Play the bag to its end, and return the map's objects."""
     parameters = {"bag": bag, "topic": topic or "", "listener": "fspc", **options}
+    client.ask("fspc/pause", SetBool, data=False)
     with NodeProcess("replay", parameters) as player:
         client.wait_for(lambda: player.poll() is not None, "the bag to end", float("inf"))
         if player.returncode:
             raise FspcError(f"{bag} could not be played")
+    client.ask("fspc/pause", SetBool, data=True)  # Or it would warn of the silence.
     return _find(client).objects
 
 

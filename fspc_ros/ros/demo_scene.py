@@ -62,11 +62,16 @@ def save_map_picture(path: Path, bag: Path, topic: str | None, answer: Any) -> N
             box=box,
             label=found.label,
             score=found.score,
-            indices=np.flatnonzero(box.distance(xyz) == 0),
+            indices=_inside(box, xyz),
         )
         for found, box in zip(answer.objects, boxes, strict=True)
     ]
     save_picture(path, xyz, objects, boxes[0].rotation[:, 2] if boxes else (0.0, 0.0, 1.0))
+
+
+def _inside(box: Box, xyz: np.ndarray) -> np.ndarray:
+    """Indices of the points in a box that is lifted a little, off the floor under it."""
+    return np.flatnonzero(box.distance(xyz - 0.05 * box.size[2] * box.rotation[:, 2]) == 0)
 
 
 def _points_in(frame: str, bag: Path, topic: str | None) -> np.ndarray:

@@ -154,6 +154,8 @@ class ClassifyNode(Node):
             self._outputs.redraw(self.perception.view())
 
     def _report(self) -> None:
+        if self.perception.bank_fault:
+            self._notices.warn(f"Serving what was taught so far: {self.perception.bank_fault}")
         state = "paused" if self._paused else "running" if self._warm else "warming up"
         facts = {
             "dropped": self._worker.dropped,
