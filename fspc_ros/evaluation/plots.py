@@ -59,7 +59,7 @@ def confusion_matrix(confusion: Confusion) -> Figure:
         axes.set_xticks(range(count), names, rotation=50, ha="right", rotation_mode="anchor")
         axes.set_yticks(range(count), names)
     if count <= _MOST_NUMBERED:
-        for row, column in np.argwhere(shares >= 0.5):
+        for row, column in np.argwhere(shares > 0.5):
             share = shares[row, column]
             ink = "white" if share > 55 else "black"
             axes.text(column, row, f"{share:.0f}", ha="center", va="center", color=ink, size=9)
@@ -92,8 +92,9 @@ def _scatter(
     axes: Axes, title: str, positions: np.ndarray, groups: np.ndarray, ringed: int
 ) -> None:
     size, colors = float(np.clip(8000 / len(positions), 6, 30)), _colors(groups)
-    axes.scatter(*positions[ringed:].T, s=size, c=colors[ringed:], linewidths=0)
-    axes.scatter(*positions[:ringed].T, s=size + 12, c=colors[:ringed], edgecolors="black", lw=0.7)
+    x, y = positions.T
+    axes.scatter(x[ringed:], y[ringed:], s=size, c=colors[ringed:], linewidths=0)
+    axes.scatter(x[:ringed], y[:ringed], s=size + 12, c=colors[:ringed], edgecolors="black", lw=0.7)
     axes.set(title=title, xticks=[], yticks=[])
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fspc_ros.compute import pick_device
-from fspc_ros.config.classifier import ClassifierSettings, StudySettings
+from fspc_ros.config.classifier import ClassifierSettings, Clusterer, Reducer, StudySettings
 from fspc_ros.evaluation.confusion import Confusion
 from fspc_ros.evaluation.splits import Counts, draw, supervised_split
 from fspc_ros.evaluation.supervised import supervised_predictions
@@ -21,8 +21,8 @@ class Variant:
     """One way to run the experiment. `labelled` replaces every class's number of labels."""
 
     method: str = "auto"
-    reducer: str = "tsne"
-    clusterer: str = "dbscan"
+    reducer: Reducer = "tsne"
+    clusterer: Clusterer = "dbscan"
     neighbours: int = 5
     points: int = KEPT_POINTS
     labelled: int | None = None
@@ -139,5 +139,7 @@ class Study:
         return classifier.predict_features(features[asked])
 
     def _classifier(self, method: str) -> FewShotClassifier:
-        choices = self.settings.model_dump() | {"method": method, "reject_unknown": False}
-        return FewShotClassifier(**choices)
+        settings = self.settings
+        return FewShotClassifier(
+            settings.model, method, settings.use_size, reject_unknown=False, device=settings.device
+        )

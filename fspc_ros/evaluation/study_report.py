@@ -1,5 +1,6 @@
 """Runs the parts of a study, and keeps each result both as a report section and as a table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ _SCORES = ["accuracy", "spread", "precision", "recall", "f1"]
 class Table:
     title: str
     columns: list[str]
-    rows: list[list[object]]
+    rows: Sequence[Sequence[object]]
 
 
 class StudyReport:

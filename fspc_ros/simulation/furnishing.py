@@ -13,6 +13,7 @@ from fspc_ros.simulation.groups import (
     lounge,
     row,
     some,
+    somewhere,
     stack,
     table_with_chairs,
     television,
@@ -32,7 +33,7 @@ def _office(room: Layout) -> None:
         row(room, ("bookshelf", "bookshelf", "cabinet", "cabinet", "wardrobe"), 3, DESK_THINGS)
     for _ in some(room, 0, 2):
         room.against_wall("board", rng.uniform(0.8, 1.1))
-        pick(rng, room.anywhere, room.against_wall)(pick(rng, "chair", "chair", "armchair", "sofa"))
+        somewhere(room, pick(rng, "chair", "chair", "armchair", "sofa"), 0.5)
     if rng.random() < 0.4:
         row(room, ("wall_shelf", "wall_cabinet"), 2, DESK_THINGS, rng.uniform(1.2, 1.6))
 
@@ -45,11 +46,10 @@ def _meeting_room(room: Layout) -> None:
         table_with_chairs(room, DESK_THINGS)
     for _ in some(room, 0, 2):
         room.against_wall(pick(rng, "board", "board", "television"), rng.uniform(0.8, 1.1))
-        pick(
-            rng,
-            lambda: chair_rows(room, 1),
-            lambda: row(room, ("cabinet", "table"), 2, DESK_THINGS),
-        )()
+        if rng.random() < 0.5:
+            chair_rows(room, 1)
+        else:
+            row(room, ("cabinet", "table"), 2, DESK_THINGS)
 
 
 def _living_room(room: Layout) -> None:

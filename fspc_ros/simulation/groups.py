@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fspc_ros.simulation.catalogue import Model
 from fspc_ros.simulation.layout import Layout, Placed
 from fspc_ros.simulation.mesh import log_uniform, pick
 
@@ -130,12 +131,21 @@ def chair_rows(room: Layout, rows: int) -> None:
 
 
 def stack(room: Layout) -> None:
-    below = room.against_wall("carton") if room.rng.random() < 0.75 else room.anywhere("carton")
-    for base in (below, below and room.rng.random() < 0.6 and room.beside(below, "carton")):
+    rng = room.rng
+    first = room.against_wall("carton") if rng.random() < 0.75 else room.anywhere("carton")
+    second = room.beside(first, "carton") if first and rng.random() < 0.6 else None
+    for top in (first, second):
         for _ in some(room, 0, 3):
-            base = base and room.on(
-                base, pick(room.rng, base.model, "carton"), (0, 0), room.rng.normal(0, 0.15)
-            )
+            if top:
+                twin = rng.integers(2) == 0
+                top = room.on(top, top.model if twin else "carton", (0, 0), rng.normal(0, 0.15))
+
+
+def somewhere(room: Layout, what: Model | str, share_at_walls: float) -> None:
+    if room.rng.random() < share_at_walls:
+        room.against_wall(what)
+    else:
+        room.anywhere(what)
 
 
 def lounge(room: Layout) -> None:
@@ -189,7 +199,7 @@ def add_odds_and_ends(room: Layout) -> None:
         ):
             room.beside(anchor, thing, rng.uniform(0, 0.1))
         else:
-            pick(rng, room.against_wall, room.against_wall, room.anywhere)(thing)
+            somewhere(room, thing, 0.67)
     for _ in some(room, 0, 3):
         room.against_wall("picture", rng.uniform(1.1, 1.6))
     if rng.random() < 0.2:

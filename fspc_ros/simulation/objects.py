@@ -93,13 +93,14 @@ def _among_neighbours(model: Model, rng: Generator) -> Mesh:
         size = max(width, depth) * rng.uniform(0.15, 0.6, 2)
         side = pick(rng, (1, 0), (-1, 0), (0, -1), (0, -1), (0, 1))
         at = (size + model.size[:2]) / 2 * np.where(side, side, rng.uniform(-0.8, 0.8, 2))
-        parts.append(box(*size, min(height, 1) * rng.uniform(0.3, 1.1), *at))
+        parts.append(box(size[0], size[1], min(height, 1) * rng.uniform(0.3, 1.1), *at))
     if model.kind == "chair" and rng.random() < 0.35:
         parts.append(box(1.2, 0.7, 0.04, 0, -0.35 - depth * rng.uniform(0, 0.5), 0.71))
     if model.kind in ("table", "desk", "counter", "cabinet", "night_stand", "dresser"):
         for _ in range(rng.integers(0, 5)):
             at = model.size[:2] * rng.uniform(-0.4, 0.4, 2)
-            parts.append(box(*rng.uniform(0.05, min(0.45, width / 2 + 0.05), 3), *at, height))
+            thing = box(*rng.uniform(0.05, min(0.45, width / 2 + 0.05), 3))
+            parts.append(thing + np.append(at, height))
     return join(*parts).astype(np.float32)
 
 

@@ -86,8 +86,8 @@ class Pile:
         """In a heap, the lowest of several tilts stands in for settling."""
         target = target + np.append(self.rng.normal(0, 0.06 if heaped else 0.012, 2), 0)
         landings = []
-        for tilt in [(0, 0), *self.rng.normal(0, 0.4, (7 * heaped, 2))]:
-            shape = grounded(turned(mesh, *tilt, heading))
+        for roll, pitch in [(0, 0), *self.rng.normal(0, 0.4, (7 * heaped, 2))]:
+            shape = grounded(turned(mesh, roll, pitch, heading))
             height = shape[..., 2].max()
             lift = _HEIGHT - height - 0.01
             start = shape + target + (0, 0, lift)

@@ -19,7 +19,7 @@ from fspc_ros.simulation.mesh import (
     pick,
     turned,
 )
-from fspc_ros.simulation.models import small
+from fspc_ros.simulation.models import goods, workshop
 from fspc_ros.simulation.models.seating import legs
 from fspc_ros.simulation.piles import Pile
 from fspc_ros.simulation.scene import Scene
@@ -27,12 +27,12 @@ from fspc_ros.simulation.shell import random_shell
 
 _PACKAGED = ("package",) * 5 + ("book", "can", "can", "can", "bottle", "bowl", "mug", "cup")
 _HOUSEHOLD = (
-    *(maker.__name__ for maker in small.GOODS + small.TOOLS),
+    *(maker.__name__ for maker in goods.GOODS + workshop.TOOLS),
     "shoe",
     "keyboard",
     "laptop",
 )
-_WORKSHOP = tuple(maker.__name__ for maker in small.TOOLS + small.PARTS)
+_WORKSHOP = tuple(maker.__name__ for maker in workshop.TOOLS + workshop.PARTS)
 # How likely each of Pile's ways of adding an object is, from tidy to jumbled.
 _WAYS = ("apart", "touching", "stacked", "leaning", "heaped")
 _HABITS = (
@@ -51,7 +51,8 @@ def room(rng: Generator, catalogue: Catalogue, purpose: str | None = None) -> Sc
         raise InputError(f"no room is a {purpose!r}; choose from {', '.join(PURPOSES)}")
     plan = PURPOSES[purpose]
     doors, windows = rng.integers(1, plan.most_doors + 1), pick(rng, 0, 1, 1, 2, 3)
-    shell = random_shell(rng, *rng.uniform(plan.smallest, plan.largest), int(doors), windows)
+    width, depth = rng.uniform(plan.smallest, plan.largest)
+    shell = random_shell(rng, width, depth, int(doors), windows)
     layout = Layout(shell, rng, catalogue)
     hang_curtains(layout)
     plan.furnish(layout)
@@ -81,7 +82,7 @@ def tabletop(rng: Generator, catalogue: Catalogue, background: bool | None = Non
     setting = (
         _table_in_room(rng, catalogue, half, height)
         if background
-        else [("table", box(*2 * half, 0.001, z=height - 0.001))]
+        else [("table", box(2 * half[0], 2 * half[1], 0.001, z=height - 0.001))]
     )
 
     centre = np.append((low + high)[:2] / 2, height + 0.04)
@@ -104,11 +105,11 @@ def _small_object(rng: Generator, catalogue: Catalogue, kinds: tuple[str, ...]) 
 def _table_in_room(
     rng: Generator, catalogue: Catalogue, half: np.ndarray, height: float
 ) -> list[tuple[str, Mesh]]:
-    top = box(*2 * half, 0.03, z=height - 0.03)
+    top = box(2 * half[0], 2 * half[1], 0.03, z=height - 0.03)
     if rng.random() < 0.15:
         half = np.full(2, np.hypot(*half) * 0.95)
         top = cylinder(half[0], 0.03, z=height - 0.03, sides=32)
-    table = join(top, legs(rng, *1.4 * half, height - 0.03, 0.07))
+    table = join(top, legs(rng, 1.4 * half[0], 1.4 * half[1], height - 0.03, 0.07))
     parts = [("table", table), ("floor", box(9, 9, 0.1, z=-0.1))]
     behind = half[1] + pick(rng, 0.01, rng.uniform(0.1, 0.6), rng.uniform(0.8, 2.5))
     parts.append(("wall", box(9, 0.1, 2.6, y=behind + 0.05)))

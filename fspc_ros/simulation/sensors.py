@@ -40,14 +40,14 @@ def lidar(
     rings = rings or pick(rng, 16, 32, 32, 64, 128)
     if pose is None:
         pose = np.eye(4)
-        pose[:3, :3] = rotation(
-            *rng.normal(0, pick(rng, 0.01, 0.03, 0.2), 2), rng.uniform(0, 2 * np.pi)
-        )
+        roll, pitch = rng.normal(0, pick(rng, 0.01, 0.03, 0.2), 2)
+        pose[:3, :3] = rotation(roll, pitch, rng.uniform(0, 2 * np.pi))
         pose[:3, 3] = pick(rng, *scene.viewpoints)
-    fans = ((-15, 15), (-25, 15), (-22.5, 22.5), (-30, 10), (-45, 45))[: 1 if rings <= 16 else None]
+    fans = ((-15, 15), (-25, 15), (-22, 22), (-30, 10), (-45, 45))[: 1 if rings <= 16 else None]
     columns = pick(rng, 512, 1024) if rings > 32 else pick(rng, 900, 1800)
+    lowest, highest = np.radians(pick(rng, *fans))
     azimuth, elevation = np.meshgrid(
-        np.arange(columns) * 2 * np.pi / columns, np.radians(np.linspace(*pick(rng, *fans), rings))
+        np.arange(columns) * 2 * np.pi / columns, np.linspace(lowest, highest, rings)
     )
     flat = np.cos(elevation)
     rays = np.dstack([flat * np.cos(azimuth), flat * np.sin(azimuth), np.sin(elevation)])

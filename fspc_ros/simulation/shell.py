@@ -42,7 +42,7 @@ class Shell:
             for a, b in zip(corners, np.roll(corners, -1, axis=0), strict=True)
         ]
         self.parts: list[tuple[str, Mesh]] = []
-        self._floor = [box(*self.size, 0.1, *self.size / 2, -0.1)]
+        self._floor = [self._slab(-0.1)]
 
     def contains(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         inside = np.zeros(np.broadcast(x, y).shape, bool)
@@ -107,8 +107,12 @@ class Shell:
         parts = [("floor", join(*self._floor))]
         parts += [("wall", wall.to_world(self._wall_mesh(wall, skirting))) for wall in self.walls]
         if self.has_ceiling:
-            parts.append(("ceiling", box(*self.size, 0.1, *self.size / 2, self.height)))
+            parts.append(("ceiling", self._slab(self.height)))
         return parts
+
+    def _slab(self, z: float) -> Mesh:
+        width, depth = self.size
+        return box(width, depth, 0.1, width / 2, depth / 2, z)
 
     def _open(
         self, rng: Generator, kind: str, width: float, sill: float, top: float

@@ -51,6 +51,7 @@ def test_every_comparison_runs_on_a_folder(fspc, folder):
     assert tables["supervised"][0]["labelled"] == 16
 
 
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_the_report_stands_alone_and_shows_labels_as_text(fspc, folder):
     assert ODD_LABEL in fspc("evaluate", "objects", folder, "--repeats", 1).out
     requests = []

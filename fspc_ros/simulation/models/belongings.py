@@ -142,7 +142,7 @@ def plant(rng: Generator) -> Mesh:
 
 def pillow(rng: Generator) -> Mesh:
     size = rng.uniform((0.35, 0.32, 0.1), (0.75, 0.52, 0.2))
-    soft = crumpled(cushion(*size, squareness=rng.uniform(0.4, 0.7)), rng, 0.012, 0.4)
+    soft = crumpled(cushion(1, 1, 1, squareness=rng.uniform(0.4, 0.7)) * size, rng, 0.012, 0.4)
     return turned(soft, pick(rng, 0, rng.uniform(0.6, 1.3)))
 
 
@@ -165,7 +165,8 @@ def suitcase(rng: Generator) -> Mesh:
 def clothes(rng: Generator) -> Mesh:
     """A heap."""
     size = rng.uniform((0.25, 0.2, 0.06), (0.6, 0.45, 0.22), (3, 3))
-    heap = join(*(cushion(*s, *rng.normal(0, 0.08, 2), squareness=0.2) for s in size))
+    lump = cushion(1, 1, 1, squareness=0.2)
+    heap = join(*(moved(lump * each, *rng.normal(0, 0.08, 2)) for each in size))
     return crumpled(heap, rng, 0.02, 0.25)
 
 

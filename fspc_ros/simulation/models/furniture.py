@@ -99,8 +99,8 @@ def carcass(
     wide, tall = width / columns, (height - lift) / rows
     front = box(wide - 0.012, 0.018, tall - 0.012, y=-depth / 2 - 0.009)
     if rng.random() < 0.7:
-        grip = (0.12, 0.03, 0.015, 0) if wide > tall else (0.015, 0.03, 0.14, wide * 0.35)
-        front = join(front, box(*grip, -depth / 2 - 0.03, tall * 0.55))
+        grip = box(0.12, 0.03, 0.015) if wide > tall else box(0.015, 0.03, 0.14, wide * 0.35)
+        front = join(front, moved(grip, 0, -depth / 2 - 0.03, tall * 0.55))
     for row, column in np.ndindex(rows, columns):
         x = (column + 0.5) * wide - width / 2
         parts.append(moved(scaled(front, (-1) ** column), x, 0, lift + row * tall))
