@@ -115,12 +115,14 @@ def command(
     report = StudyReport(study, base, source.resolve().name + (f", {scenario}" if scenario else ""))
     parts = list(Part) if Part.ALL in (compare or ()) else compare or [Part.HEADS, Part.LABELS]
     chosen = [pair for pair in comparisons(base, study.most_labels).items() if pair[0] in parts]
+    # Saved after every part, so that an interruption keeps what is done.
+    report.page.save(output)
     for name, comparison in track(chosen, "Comparing"):
         report.add_comparison(name, comparison)
+        report.page.save(output)
     if Part.SUPERVISED in parts:
-        report.page.save(output)  # Training is slow: an interruption keeps the rest.
         report.add_supervised(steps)
-    report.page.save(output)
+        report.page.save(output)
     _print(report.tables, as_json)
     typer.echo(f"Wrote {output}", err=True)
 
