@@ -33,14 +33,14 @@ def read_cloud(path: Path | str) -> Cloud:
         return import_module(f"fspc_ros.io.formats.{FORMATS[path.suffix.lower()]}").read(path)
 
 
-def read_points(path: Path | str) -> np.ndarray:
+def read_points(path: Path | str, mesh_samples: int = MESH_SAMPLES) -> np.ndarray:
     """What a sensor would give: a cloud's points, (H, W, 3) if organised, or a mesh's surface."""
     cloud = read_cloud(path)
     if cloud.faces is not None and len(cloud.faces):
         from fspc_ros.io.formats.mesh import sample
 
         with reading(Path(path)):
-            return sample(cloud.xyz, cloud.faces, MESH_SAMPLES)
+            return sample(cloud.xyz, cloud.faces, mesh_samples)
     return cloud.xyz.reshape(cloud.rows, -1, 3) if cloud.rows > 1 else cloud.xyz
 
 
