@@ -4,28 +4,29 @@ A k-d tree, walked in its own order. Each search starts from the radius that the
 proves to be enough, and picks its k best by counting, which vectorises, where a heap would branch.
 """
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable
 
 import numpy as np
-from numba import prange
 
-from fspc_ros.geometry.jit import kernel, parallel_kernel
+from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.sharing import share
 
 _LEAF_POINTS = 32
-_RUN_POINTS = 512  # Consecutive searches that one thread makes.
-_CHUNK_POINTS = 1 << 18
+_RUN_POINTS = 2048  # Consecutive searches that one thread makes.
 
 
 def nearest_neighbours(xyz: np.ndarray, count: int) -> np.ndarray:
     """(N, min(count, N)) indices into finite points (N, 3), unordered. A point is its own."""
     found = np.empty((len(xyz), min(count, len(xyz))), np.int32)
-    for rows, neighbours in neighbourhoods(xyz, count):
-        found[rows] = neighbours
+    visit_neighbourhoods(xyz, count, found.__setitem__)
     return found
 
 
-def neighbourhoods(xyz: np.ndarray, count: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """`nearest_neighbours` in bounded memory: some points' indices, and their rows."""
+def visit_neighbourhoods(
+    xyz: np.ndarray, count: int, visit: Callable[[np.ndarray, np.ndarray], None]
+) -> None:
+    """`nearest_neighbours` in bounded memory. Threads call `visit(points, their rows)`."""
     if len(xyz) == 0:
         return
     columns = np.ascontiguousarray((xyz - xyz[len(xyz) // 2]).T, np.float32)
@@ -33,11 +34,14 @@ def neighbourhoods(xyz: np.ndarray, count: int) -> Iterator[tuple[np.ndarray, np
     leaves = 1 << ((len(xyz) - 1) // _LEAF_POINTS).bit_length()
     spans, bounds = np.empty((2 * leaves, 2), np.int64), np.empty((2 * leaves, 6), np.float32)
     _build(columns, order, spans, bounds)
-    for start in range(0, len(xyz), _CHUNK_POINTS):
-        rows = order[start : start + _CHUNK_POINTS]
+
+    def search(run: int) -> None:
+        rows = order[run * _RUN_POINTS : (run + 1) * _RUN_POINTS]
         found = np.empty((len(rows), min(count, len(xyz))), np.int32)
-        _search_runs(columns, order, spans, bounds, start, found)
-        yield rows, found
+        _search_run(columns, order, spans, bounds, run * _RUN_POINTS, found)
+        visit(rows, found)
+
+    share(search, math.ceil(len(xyz) / _RUN_POINTS))
 
 
 @kernel
@@ -87,22 +91,6 @@ def _partition(
             first = left
         if middle < left:
             last = right
-
-
-@parallel_kernel
-def _search_runs(
-    columns: np.ndarray,
-    order: np.ndarray,
-    spans: np.ndarray,
-    bounds: np.ndarray,
-    start: int,
-    found: np.ndarray,
-) -> None:
-    for run in prange((len(found) + _RUN_POINTS - 1) // _RUN_POINTS):
-        first = np.int64(run) * _RUN_POINTS
-        _search_run(
-            columns, order, spans, bounds, start + first, found[first : first + _RUN_POINTS]
-        )
 
 
 @kernel

@@ -1,13 +1,14 @@
 """A scikit-learn forest as plain arrays: saved without pickle, and walked by Numba."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import prange
 
 from fspc_ros.errors import InputError
-from fspc_ros.geometry.jit import parallel_kernel
+from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.sharing import share
 
 _BATCH_ROWS = 1024  # Rows that pass through one tree while it is in the cache.
 
@@ -70,7 +71,13 @@ class Forest:
             )
         votes = np.zeros((len(features), self.shares.shape[1]), np.float32)
         features = np.ascontiguousarray(features, np.float32)
-        _vote(self.roots, self.columns, self.thresholds, self.targets, self.shares, features, votes)
+        trees = self.roots, self.columns, self.thresholds, self.targets, self.shares
+
+        def vote(batch: int) -> None:
+            rows = slice(batch * _BATCH_ROWS, (batch + 1) * _BATCH_ROWS)
+            _vote(*trees, features[rows], votes[rows])
+
+        share(vote, math.ceil(len(features) / _BATCH_ROWS))
         return votes / np.float32(255 * len(self.roots))
 
 
@@ -80,7 +87,7 @@ def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
     return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
 
 
-@parallel_kernel
+@kernel
 def _vote(
     roots: np.ndarray,
     columns: np.ndarray,
@@ -90,12 +97,11 @@ def _vote(
     features: np.ndarray,
     votes: np.ndarray,
 ) -> None:
-    for batch in prange((len(features) + _BATCH_ROWS - 1) // _BATCH_ROWS):
-        for root in roots:
-            for row in range(batch * _BATCH_ROWS, min((batch + 1) * _BATCH_ROWS, len(features))):
-                node = np.uint64(root)
-                while columns[node] >= 0:
-                    left = features[row, np.uint64(columns[node])] <= thresholds[node]
-                    node = node + np.uint64(1) if left else np.uint64(targets[node])
-                for label in range(shares.shape[1]):
-                    votes[row, label] += shares[np.uint64(targets[node]), label]
+    for root in roots:
+        for row in range(len(features)):
+            node = np.uint64(root)
+            while columns[node] >= 0:
+                left = features[row, np.uint64(columns[node])] <= thresholds[node]
+                node = node + np.uint64(1) if left else np.uint64(targets[node])
+            for label in range(shares.shape[1]):
+                votes[row, label] += shares[np.uint64(targets[node]), label]

@@ -4,13 +4,14 @@ The definitions are those of Weinmann et al., "Semantic point cloud interpretati
 neighborhoods, relevant features and efficient classifiers", 2015.
 """
 
+from functools import partial
+
 import numpy as np
-from numba import prange
 
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.eigen import eigh3
-from fspc_ros.geometry.jit import kernel, parallel_kernel
-from fspc_ros.geometry.nearest import neighbourhoods
+from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.nearest import visit_neighbourhoods
 
 FEATURE_NAMES = (
     "eigenvalue 1",
@@ -45,16 +46,15 @@ def point_features(xyz: np.ndarray, neighbours: int = 30) -> np.ndarray:
         return features
     points = np.require(xyz, np.float64, "CAW")
     features = np.empty((len(points), len(FEATURE_NAMES)), np.float32)
-    for rows, members in neighbourhoods(points, neighbours):
-        _describe_all(points, rows, members, features)
+    visit_neighbourhoods(points, neighbours, partial(_describe_all, points, features))
     return features
 
 
-@parallel_kernel
+@kernel
 def _describe_all(
-    points: np.ndarray, rows: np.ndarray, members: np.ndarray, features: np.ndarray
+    points: np.ndarray, features: np.ndarray, rows: np.ndarray, members: np.ndarray
 ) -> None:
-    for i in prange(len(rows)):
+    for i in range(len(rows)):
         _describe(points, members[i], features[rows[i]])
 
 

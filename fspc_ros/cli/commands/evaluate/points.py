@@ -1,0 +1,80 @@
+"""`fspc evaluate points`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from fspc_ros.cli import options, scan_options
+from fspc_ros.cli.scan_options import given
+
+_SIMULATED_ROOMS = 9
+
+
+def command(
+    scans: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[SCAN]...", help="Labelled rooms.  [default: simulated ones]"),
+    ] = None,
+    methods: Annotated[
+        str, typer.Option(metavar="A,B", help="Of patches, forest, pointnet, dgcnn, dgpointnet.")
+    ] = "patches,forest",
+    cluster_labels: Annotated[
+        bool, typer.Option("--cluster-labels", help="Also train the forest on cluster labels.")
+    ] = False,
+    sparse: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Train on only N labels a room.")
+    ] = None,
+    sweep: Annotated[
+        bool, typer.Option("--sweep", help="Study the forest's neighbour and tree counts.")
+    ] = False,
+    report: scan_options.Report = None,
+    unit: options.Unit = "m",
+    label_field: scan_options.LabelField = None,
+    voxel_size: scan_options.VoxelSize = None,
+    trees: scan_options.Trees = None,
+    neighbours: scan_options.Neighbours = None,
+    steps: scan_options.Steps = None,
+    batch: scan_options.Batch = None,
+    weight_decay: scan_options.WeightDecay = None,
+    orthogonality: scan_options.Orthogonality = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+) -> None:
+    """Compare point labellers: every third room is labelled by what the others taught."""
+    from fspc_ros.cli.console import print_table, track
+    from fspc_ros.evaluation import points
+    from fspc_ros.evaluation.point_report import TRIAL_COLUMNS, study_report, trial_rows
+    from fspc_ros.evaluation.simulated_rooms import simulated_rooms
+    from fspc_ros.io.files import check_suffix
+    from fspc_ros.semantics.dataset import read_dataset
+    from fspc_ros.semantics.labeller import PointLabeller
+
+    if report:
+        check_suffix(report, (".html",))
+    settings: dict[str, Any] = given(voxel_size=voxel_size, trees=trees, neighbours=neighbours)
+    settings |= given(steps=steps, batch=batch, weight_decay=weight_decay, seed=seed, device=device)
+    settings |= given(orthogonality=orthogonality)
+    labellers = [PointLabeller(method.strip(), **settings) for method in methods.split(",")]
+    rooms = (
+        read_dataset(scans, label_field, unit) if scans else simulated_rooms(_SIMULATED_ROOMS, seed)
+    )
+    training, test = points.split_by_room(rooms)
+    if sparse:
+        training = points.with_sparse_labels(training, sparse, seed)
+    trials = [
+        points.run_trial(each.settings.method, each, training, test, track) for each in labellers
+    ]
+    if cluster_labels:
+        named, forest = (
+            points.with_cluster_labels(training, seed, track),
+            PointLabeller("forest", **settings),
+        )
+        trials.append(points.run_trial("forest on cluster labels", forest, named, test, track))
+    sweeps = points.sweep_forest(settings, training, test, track) if sweep else {}
+    title = f"{len(training.rooms)} {'' if scans else 'simulated '}rooms to train on"
+    title += f"{f' with {sparse} labels each' if sparse else ''}, {len(test.rooms)} to test on"
+    swept = [trial for by_count in sweeps.values() for trial in by_count.values()]
+    print_table(title, TRIAL_COLUMNS, trial_rows(trials + swept))
+    if report:
+        study_report(title, trials, sweeps).save(report)

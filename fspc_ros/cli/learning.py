@@ -1,0 +1,74 @@
+"""What `fspc parse --train` does."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from fspc_ros.cli.console import print_table, track
+from fspc_ros.errors import InputError
+from fspc_ros.evaluation.point_report import add_confusion, add_learning
+from fspc_ros.evaluation.points import confusion_of, iou, with_cluster_labels
+from fspc_ros.evaluation.report import Report
+from fspc_ros.io.models import load_model
+from fspc_ros.semantics.dataset import LABEL_FIELDS, Dataset, find_rooms, read_dataset
+from fspc_ros.semantics.labeller import MODEL_KIND, PointLabeller
+
+
+def read_rooms(
+    training: Sequence[Path], validation: Sequence[Path], label_field: str | None, unit: str
+) -> tuple[Dataset, Dataset]:
+    """Both with the same class numbers. A validation room is left out of training."""
+    held_out = find_rooms(validation)
+    sources = [path for path in find_rooms(training) if path not in held_out]
+    dataset = read_dataset([*sources, *held_out], label_field, unit)
+    if not any((room.labels >= 0).any() for room in dataset.rooms[: len(sources)]):
+        raise InputError(
+            f"no room to train on has labels. They are read from a field named "
+            f"{', '.join(LABEL_FIELDS)}, or from --label-field"
+        )
+    rooms = dataset.rooms
+    labelled = [room for room in rooms[len(sources) :] if (room.labels >= 0).any()]
+    if held_out and not labelled:
+        raise InputError("no room to validate on has labels")
+    return replace(dataset, rooms=rooms[: len(sources)]), replace(dataset, rooms=labelled)
+
+
+def check_model_target(model: Path) -> None:
+    """An earlier labeller may be replaced, but no other file."""
+    if model.exists():
+        try:
+            load_model(model, MODEL_KIND)
+        except InputError as error:
+            raise InputError(f"{model} will not be written over: {error}") from error
+
+
+def learn(
+    labeller: PointLabeller,
+    rooms: tuple[Dataset, Dataset],
+    from_clusters: bool,
+    model: Path,
+    report_path: Path | None,
+) -> None:
+    training, validation = rooms
+    if from_clusters:
+        training = with_cluster_labels(training, labeller.settings.seed, track)
+    labeller.fit_dataset(training, validation.rooms, track).save(model)
+    labels = np.concatenate([room.labels for room in training.rooms])
+    rows = [(n, name, np.count_nonzero(labels == n)) for n, name in labeller.names.items()]
+    title = f"{model}: {labeller.settings.method}, trained on {len(training.rooms)} room(s)"
+    columns = ("label", "name", "labelled points")
+    print_table(title, columns, rows)
+    report = Report(title)
+    report.table(columns, rows)
+    add_learning(report, labeller)
+    if validation.rooms:
+        predicted = [labeller.predict(room.xyz, room.colors) for room in validation.rooms]
+        confusion = confusion_of(validation.rooms, predicted, validation.names)
+        mean_iou = confusion.mean(iou(confusion))
+        print(f"Validation: mIoU {mean_iou:.1f}%, accuracy {confusion.accuracy:.1f}%")
+        report.heading("Validation")
+        add_confusion(report, confusion)
+    if report_path:
+        report.save(report_path)

@@ -1,0 +1,90 @@
+"""What `fspc parse` does with one scan. It pickles, so that a Dask worker can do it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from fspc_ros.cli.console import track
+from fspc_ros.cli.fleet import Record
+from fspc_ros.cli.scan_outputs import ScanOutputs
+from fspc_ros.errors import InputError
+from fspc_ros.evaluation.confusion import Confusion
+from fspc_ros.evaluation.point_report import add_confusion
+from fspc_ros.evaluation.points import confusion_by_name, iou
+from fspc_ros.evaluation.report import Report
+from fspc_ros.semantics.dataset import Source, read_source
+from fspc_ros.semantics.labeller import Parsed, PointLabeller
+from fspc_ros.semantics.segments import find_up
+from fspc_ros.viewer.scan_picture import scan_picture
+
+CLASS_COLUMNS = ("label", "name", "points", "instances")
+
+
+@dataclass(frozen=True)
+class Parsing:
+    model: Path | None
+    bank: Path
+    state: str  # changes with the model's file or the bank, so that no worker keeps a stale one
+    voxel_size: float
+    device: str
+    up: tuple[float, float, float] | None
+    unit: str
+    label_field: str | None
+    outputs: ScanOutputs
+
+    def __call__(self, path: Path) -> Iterator[Record]:
+        labeller, source = _labeller(self), read_source(path, self.label_field)
+        room = source.room(self.unit)
+        if not np.isfinite(room.xyz).all(axis=1).any():
+            raise InputError(f"{path} has no finite points")
+        up = self.up or find_up(room.xyz, labeller.settings.voxel_size)
+        parsed = labeller.parse(room.xyz, room.colors, up, track)
+        self.outputs.write(path, source.cloud, parsed.fields, parsed.names, up)
+        confusion = confusion_by_name(room.labels, source.names, parsed)
+        record = {"source": str(path), "up": list(up), "classes": _class_counts(parsed)}
+        if confusion:
+            record |= {"miou": confusion.mean(iou(confusion)), "accuracy": confusion.accuracy}
+        if self.outputs.report:
+            report = _report(source, parsed, record, confusion)
+            report.save(self.outputs.path(self.outputs.report, path))
+        yield record
+
+
+@lru_cache(maxsize=1)
+def _labeller(parsing: Parsing) -> PointLabeller:
+    if parsing.model:
+        return PointLabeller.load(parsing.model, parsing.device)
+    from fspc_ros.fewshot.bank import Bank
+    from fspc_ros.fewshot.classifier import FewShotClassifier
+    from fspc_ros.fewshot.teacher import Teacher
+
+    teacher = Teacher(Bank(parsing.bank), FewShotClassifier(device=parsing.device))
+    return PointLabeller.untrained(teacher.classifier, voxel_size=parsing.voxel_size)
+
+
+def _class_counts(parsed: Parsed) -> list[Record]:
+    found = parsed.instances >= 0
+    sizes = np.bincount(parsed.instances[found])
+    label_of_instance = np.empty(len(sizes), np.int32)
+    label_of_instance[parsed.instances[found]] = parsed.labels[found]
+    rows = [
+        (label, name, int(sizes[mine].sum()), int(mine.sum()))
+        for label, name in parsed.names.items()
+        if (mine := label_of_instance == label).any()
+    ]
+    return [dict(zip(CLASS_COLUMNS, row, strict=True)) for row in rows]
+
+
+def _report(source: Source, parsed: Parsed, record: Record, confusion: Confusion | None) -> Report:
+    report = Report(f"Classes of {source.path.name}")
+    xyz = source.cloud.xyz
+    report.figure(scan_picture(xyz, parsed.labels, parsed.names, record["up"]), "Classes.")
+    report.table(CLASS_COLUMNS, [list(row.values()) for row in record["classes"]])
+    report.figure(scan_picture(xyz, parsed.instances, {}, record["up"]), "Instances.")
+    if confusion:
+        report.heading("Against the scan's own labels")
+        add_confusion(report, confusion)
+    return report

@@ -1,0 +1,146 @@
+"""Labelled rooms on disk: S3DIS's folders, and cloud files with a label field."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from fspc_ros.errors import InputError
+from fspc_ros.io.cloud import METRES_PER_UNIT, Cloud
+from fspc_ros.io.files import FORMATS, read_cloud, reading
+from fspc_ros.semantics.room import UNLABELLED, Room, as_labels, checked_room
+
+ANNOTATIONS = "Annotations"  # In S3DIS, a room's folder of one CLASS_NUMBER.txt an object.
+LABEL_FIELDS = ("label", "labels", "class", "semantic", "classification")
+INSTANCE_FIELDS = ("instance", "instances", "instance_id")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    rooms: list[Room]
+    names: dict[int, str]  # of the classes, which have one number across all rooms
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A room as it is stored."""
+
+    path: Path
+    cloud: Cloud
+    labels: np.ndarray | None
+    instances: np.ndarray | None
+    names: dict[int, str]  # of every label in it
+
+    def room(self, unit: str = "m") -> Room:
+        xyz = self.cloud.xyz if unit == "m" else self.cloud.xyz * METRES_PER_UNIT[unit]
+        room = checked_room(xyz, self.labels, self.cloud.colors)
+        return replace(room, instances=self.instances, name=self.path.name)
+
+
+def read_dataset(paths: Sequence[Path], label_field: str | None = None, unit: str = "m") -> Dataset:
+    """Every room in or below `paths`. Classes are matched by name; a bare number stays itself."""
+    sources = (read_source(path, label_field) for path in find_rooms(paths))
+    read = [(source.room(unit), source.names) for source in sources]
+    numbers: dict[str, int] = {}
+    # Bare numbers choose first. A named class keeps its number if that is still free.
+    pairs = {pair for _, names in read for pair in names.items()}
+    for number, name in sorted(pairs, key=lambda pair: (str(pair[0]) != pair[1], pair)):
+        if name not in numbers:
+            taken = numbers.values()
+            numbers[name] = max(taken) + 1 if number in taken else number
+    rooms = [
+        replace(room, labels=renumbered(room.labels, {k: numbers[v] for k, v in names.items()}))
+        for room, names in read
+    ]
+    return Dataset(rooms, dict(sorted((number, name) for name, number in numbers.items())))
+
+
+def renumbered(labels: np.ndarray, numbers: dict[int, int]) -> np.ndarray:
+    """Labels that `numbers` lacks become UNLABELLED."""
+    found, rows = np.unique(labels, return_inverse=True)
+    return np.array([numbers.get(old, UNLABELLED) for old in found.tolist()], np.int32)[rows]
+
+
+def find_rooms(paths: Sequence[Path]) -> list[Path]:
+    """Cloud files and S3DIS room folders, each once, absolute and in a steady order."""
+    sources: list[Path] = []
+    for path in paths:
+        found = list(_rooms_below(path.resolve())) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path} holds neither cloud files nor S3DIS rooms")
+        sources += [source.parent.resolve() / source.name for source in found]
+    return list(dict.fromkeys(sources))
+
+
+def _rooms_below(folder: Path) -> Iterator[Path]:
+    if (folder / ANNOTATIONS).is_dir():
+        yield folder
+        return
+    for path in sorted(folder.glob("[!.]*")):
+        if path.is_dir():
+            yield from _rooms_below(path)
+        # S3DIS keeps a read-me and tables of angles as .txt beside its rooms.
+        elif path.suffix.lower() in FORMATS and path.suffix.lower() != ".txt":
+            yield path
+
+
+def read_source(path: Path, label_field: str | None = None) -> Source:
+    """A cloud file or an S3DIS room. Without `label_field`, the first of `LABEL_FIELDS` counts."""
+    cloud, names = _read_annotations(path) if path.is_dir() else (read_cloud(path), {})
+    fields = {plain_name(name): values for name, values in cloud.fields.items()}
+    if label_field and plain_name(label_field) not in fields:
+        has = ", ".join(cloud.fields) or "none"
+        raise InputError(f"{path} has no field {label_field!r}; it has: {has}")
+    wanted = [plain_name(label_field)] if label_field else LABEL_FIELDS
+    field = next((name for name in wanted if name in fields), None)
+    instance = next((name for name in INSTANCE_FIELDS if name in fields), None)
+    with reading(path):
+        labels = as_labels(fields[field]) if field else None
+        instances = as_labels(fields[instance]) if instance else None
+    if labels is None or field is None:
+        return Source(path, cloud, None, instances, {})
+    if field == "classification":
+        labels[labels == 0] = UNLABELLED  # LAS's "never classified"
+    names = names or _read_legend(path, field)
+    present = np.unique(labels[labels >= 0]).tolist()
+    return Source(path, cloud, labels, instances, {n: names.get(n, str(n)) for n in present})
+
+
+def _read_legend(cloud_file: Path, field: str) -> dict[int, str]:
+    path = legend_path(cloud_file)
+    if not path.exists():
+        return {}
+    with reading(path):
+        legend = json.loads(path.read_bytes())
+        if not isinstance(legend, dict) or not all(isinstance(v, dict) for v in legend.values()):
+            raise InputError('it must look like {"label": {"0": "floor", "1": "wall"}}')
+        names = {plain_name(name): of_field for name, of_field in legend.items()}.get(field, {})
+        return {int(number): str(name) for number, name in names.items()}
+
+
+def plain_name(field: str) -> str:
+    """CloudCompare saves the field `label` as `scalar_label`, or `scalar_Label`."""
+    return field.lower().removeprefix("scalar_")
+
+
+def legend_path(cloud_file: Path) -> Path:
+    """The JSON file beside a cloud that names the numbers in its label fields."""
+    return cloud_file.with_name(f"{cloud_file.name}.classes.json")
+
+
+def _read_annotations(folder: Path) -> tuple[Cloud, dict[int, str]]:
+    paths = sorted((folder / ANNOTATIONS).glob("[!.]*.txt"))
+    if not paths:
+        raise InputError(f"{folder / ANNOTATIONS} holds no objects (such as chair_1.txt)")
+    objects = [read_cloud(path) for path in paths]
+    names, classes = np.unique([p.stem.rsplit("_", 1)[0] for p in paths], return_inverse=True)
+    instances = np.repeat(np.arange(len(paths), dtype=np.int32), [len(o.xyz) for o in objects])
+    colors = [o.colors for o in objects if o.colors is not None]
+    cloud = Cloud(
+        np.concatenate([o.xyz for o in objects]),
+        np.concatenate(colors) if len(colors) == len(objects) else None,
+        {"label": classes.astype(np.int32)[instances], "instance": instances},
+    )
+    return cloud, dict(enumerate(names.tolist()))
