@@ -1,28 +1,123 @@
 """Object clouds to feature vectors."""
 
+import copy
+import hashlib
+import logging
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import torch
 
-from fspc_ros.features.inputs import CHANNELS, SAMPLES, SIZES, network_inputs
+from fspc_ros.compute import pick_device, small_inference
+from fspc_ros.features.layers import fold_batch_norm
+from fspc_ros.features.model import SHIPPED, EncoderModel, Reference, load_encoder
 from fspc_ros.features.sampling import pack
+from fspc_ros.features.size import SIZE_COLUMNS, size_code
+from fspc_ros.geometry.sharing import share
+
+_BATCH = 256  # Objects prepared at once, which bounds the memory of a long list.
+_WORTH_SHARING = 4
+_log = logging.getLogger(__name__)
 
 
 class Encoder:
-    """PROVISIONAL (random features), until the network is trained."""
+    """Describes objects with the shipped model, or one from `fspc train`. Any thread may call.
+
+    `fingerprint` changes whenever the features would, so that caches of them can be dropped.
+    """
 
     def __init__(self, model: str | Path | None = None, device: str = "auto") -> None:
-        self.fingerprint = "provisional"
-        self.dimension = 256
-        self.size_columns = SIZES
-        self.calibration: dict[str, float] = {}
-        self._weights = np.random.default_rng(0).normal(size=(CHANNELS, 248)).astype(np.float32) / 4
+        path = Path(model).expanduser() if model else SHIPPED
+        version = path.stat().st_mtime_ns if path.is_file() else 0
+        self._on_cpu, self._reference, self.fingerprint = _loaded(path.resolve(), version)
+        self.dimension = self._on_cpu.dimension + SIZE_COLUMNS
+        self.size_columns = SIZE_COLUMNS
+        self.device = pick_device(device)
+        self._on_gpu: EncoderModel | None = None
 
     def encode(self, clouds: Sequence[np.ndarray], use_size: bool = True) -> np.ndarray:
-        samples, sizes = network_inputs(*pack(clouds))
-        shape = np.maximum(samples @ self._weights, 0).mean(1)
-        return np.hstack([shape * 4, sizes * 3 * use_size])
+        """Features (N, dimension) float32 of clouds (n, 3) in metres with z up.
+
+        Non-finite points are ignored, and a cloud with no other raises `InputError`. The last
+        `size_columns` hold the metric size. Without `use_size` they are 0, and scale is ignored.
+        """
+        features = np.empty((len(clouds), self.dimension), np.float32)
+        for start in range(0, len(clouds), _BATCH):
+            packed, counts = pack(clouds[start : start + _BATCH], start)
+            out = features[start : start + _BATCH]
+            if self.device.type == "cpu" or not self._fill_on_gpu(out, packed, counts, use_size):
+                self._fill_on_cpu(out, packed, counts, use_size)
+        return features
 
     def reference(self, use_size: bool = True) -> tuple[np.ndarray, np.ndarray]:
-        return np.zeros((0, self.dimension), np.float32), np.zeros(0, int)
+        """Features (M, dimension) and classes (M,) of objects that were not trained on."""
+        stored = self._reference
+        return _with_size(stored.shapes[int(use_size)], stored.sizes, use_size), stored.classes
+
+    def _fill_on_cpu(
+        self, out: np.ndarray, packed: np.ndarray, counts: np.ndarray, use_size: bool
+    ) -> None:
+        model = self._on_cpu
+        parts = _parts(len(out), model.architecture.cpu_batch)
+
+        def describe(piece: int) -> None:
+            part = parts[piece]
+            inputs, sizes = model.architecture.prepare(packed[part], counts[part])
+            with small_inference():
+                shapes = model(torch.from_numpy(inputs), torch.from_numpy(sizes), use_size)
+            out[part] = _with_size(shapes.numpy(), sizes, use_size)
+
+        share(describe, len(parts))
+
+    def _fill_on_gpu(
+        self, out: np.ndarray, packed: np.ndarray, counts: np.ndarray, use_size: bool
+    ) -> bool:
+        """False if the GPU is out of memory, after which this encoder stays on the CPU."""
+        device, prepare = self.device, self._on_cpu.architecture.prepare
+        parts = _parts(len(out), self._on_cpu.architecture.cpu_batch)
+        prepared: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+        share(
+            lambda i: prepared.update({i: prepare(packed[parts[i]], counts[parts[i]])}), len(parts)
+        )
+        inputs, sizes = (np.concatenate([prepared[i][k] for i in sorted(prepared)]) for k in (0, 1))
+        try:
+            model = self._on_gpu = self._on_gpu or _in_half_precision(self._on_cpu, device)
+            with torch.inference_mode():
+                sent = (torch.from_numpy(array).to(device).half() for array in (inputs, sizes))
+                shapes = model(*sent, use_size).cpu()
+        except RuntimeError as error:
+            # Only torch's allocator raises OutOfMemoryError; starting CUDA or cuBLAS does not.
+            if "out of memory" not in str(error) and "ALLOC_FAILED" not in str(error):
+                raise
+            _log.warning("The GPU is out of memory: describing objects on the CPU from now on.")
+            self.device, self._on_gpu = torch.device("cpu"), None
+            return False
+        out[:] = _with_size(shapes.numpy(), sizes, use_size)
+        return True
+
+
+def _parts(count: int, most: int) -> list[slice]:
+    """Even pieces for two cores, unless there is too little work to be worth a second thread."""
+    pieces = 1 if count < _WORTH_SHARING else 2 * math.ceil(count / most / 2)
+    return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
+
+
+def _with_size(shapes: np.ndarray, sizes: np.ndarray, use_size: bool) -> np.ndarray:
+    return np.hstack([shapes, size_code(sizes) * np.float32(use_size)])
+
+
+def _in_half_precision(model: EncoderModel, device: torch.device) -> EncoderModel:
+    """The projection stays in float32, as it magnifies small differences."""
+    model = copy.deepcopy(model).to(device)
+    model.network.half()
+    return model
+
+
+@lru_cache(maxsize=4)
+def _loaded(path: Path, _version: int) -> tuple[EncoderModel, Reference, str]:
+    model, reference = load_encoder(path)
+    fold_batch_norm(model)
+    return model, reference, hashlib.sha256(path.read_bytes()).hexdigest()[:16]

@@ -4,15 +4,21 @@ Position, heading, mirroring, scale and density are taken out here, so the netwo
 to ignore them. Metric size is returned apart.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fspc_ros.features.sampling import farthest_points
 from fspc_ros.geometry.boxes import tightest_box
 from fspc_ros.geometry.jit import kernel
 
+# Packed clouds and their counts to a network's inputs and the log sizes.
+Prepare = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
 SAMPLES = 256
-_PLACE, _LOCAL = 6, 13
-CHANNELS = _PLACE + 2 * _LOCAL
+CELL = 8  # Samples come in runs of this many that lie close together.
+PLACE, _LOCAL = 6, 13  # Channels for where a sample is, and for its shape at each of two scales.
+CHANNELS = PLACE + 2 * _LOCAL
 SIZES = 8
 _WIDE_REACH = 0.4  # Of half the box's diagonal.
 _LEAST_SIZE = 0.002  # Metres: about a depth camera's noise. It keeps flat objects finite.
@@ -48,8 +54,8 @@ def _describe(points: np.ndarray, out: np.ndarray, sizes: np.ndarray) -> None:
         for axis in range(3):
             out[k, axis] = 2 * sample[axis, k]
             out[k, 3 + axis] = sample[axis, k] / (half[axis] + 0.03)
-        _local_shape(cloud, x, y, z, near, out[k, _PLACE : _PLACE + _LOCAL])
-        _local_shape(sample, x, y, z, np.float32(_WIDE_REACH), out[k, _PLACE + _LOCAL :])
+        _local_shape(cloud, x, y, z, near, out[k, PLACE : PLACE + _LOCAL])
+        _local_shape(sample, x, y, z, np.float32(_WIDE_REACH), out[k, PLACE + _LOCAL :])
     _measure(sample, half, radius, sizes)
 
 
@@ -94,10 +100,10 @@ def _to_own_frame(cloud: np.ndarray, picks: np.ndarray) -> tuple[np.ndarray, flo
 
 @kernel
 def _by_cell(cloud: np.ndarray, picks: np.ndarray) -> np.ndarray:
-    """Order the picks as a k-d tree's leaves, so that every run of 8 is a compact cell."""
+    """Order the picks as a k-d tree's leaves, so that every run of `CELL` is a compact cell."""
     span = len(picks)
     keys, ranked = np.empty(span, np.float32), np.empty(span, np.int64)
-    while span > 8:
+    while span > CELL:
         for start in range(0, len(picks), span):
             part = picks[start : start + span]
             axis = _widest_axis(cloud, part)

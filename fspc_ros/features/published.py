@@ -31,7 +31,7 @@ def orthogonality_penalty(matrices: Tensor) -> Tensor:
 class PublishedPointNet(nn.Module):
     """Points (B, 1024, 3) in the unit sphere to the 1,024 features after max pooling."""
 
-    width = 1024
+    width = summary = 1024
 
     def __init__(self) -> None:
         super().__init__()
@@ -40,7 +40,7 @@ class PublishedPointNet(nn.Module):
         self.align_features = Alignment(64)
         self.upper = mlp(64, 64, 128, self.width)
 
-    def forward(self, points: Tensor, sizes: Tensor, sized: Tensor) -> Tensor:
+    def forward(self, points: Tensor, sizes: Tensor, sized: Tensor | float) -> Tensor:
         """It never sees the sizes, which only the encoder's last columns carry."""
         return self.regularised(points)[0]
 

@@ -10,20 +10,21 @@ from fspc_ros.geometry.jit import kernel
 MAX_POINTS = 1024
 
 
-def pack(clouds: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def pack(clouds: Sequence[np.ndarray], first: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """Up to `MAX_POINTS` finite points of each cloud, about their mean.
 
     Returns (N, MAX_POINTS, 3) float32, in which short clouds repeat, and the true counts (N,).
+    Errors number the clouds from `first`.
     """
     packed = np.empty((len(clouds), MAX_POINTS, 3), np.float32)
     counts = np.empty(len(clouds), np.int64)
     for i, cloud in enumerate(clouds):
         points = np.array(cloud, np.float64, order="C")  # Map coordinates need the precision.
         if points.size and (points.ndim < 2 or points.shape[-1] != 3):
-            raise InputError(f"object {i} has shape {points.shape}; expected (points, 3)")
+            raise InputError(f"object {first + i} has shape {points.shape}; expected (points, 3)")
         counts[i] = _fill(points.reshape(-1, 3), packed[i])
         if not counts[i]:
-            raise InputError(f"object {i} has no finite points")
+            raise InputError(f"object {first + i} has no finite points")
     return packed, counts
 
 
@@ -32,7 +33,9 @@ def _fill(points: np.ndarray, out: np.ndarray) -> int:
     finite = 0
     for i in range(len(points)):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
-        if abs(x) + abs(y) + abs(z) < 1e12:  # Also drops the huge values that stand for "no return".
+        if (
+            abs(x) + abs(y) + abs(z) < 1e12
+        ):  # Also drops the huge values that stand for "no return".
             points[finite, 0], points[finite, 1], points[finite, 2] = x, y, z
             finite += 1
     count = min(finite, len(out))

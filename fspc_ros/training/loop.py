@@ -57,8 +57,9 @@ def train(
     """
     optimizer = _optimizer(model, weight_decay)
     history = History()
+    plan = f"{steps} steps at a learning rate of {learning_rate:g} with seed {seed}"
     if checkpoint and checkpoint.exists():
-        history = _restore(checkpoint, model, optimizer, steps)
+        history = _restore(checkpoint, model, optimizer, plan)
     start = history.steps[-1] if history.steps else 0
     stops = {math.ceil(steps * (report + 1) / reports) for report in range(reports)}
     losses = []
@@ -78,7 +79,7 @@ def train(
                 shown = (f"{name} {value:.3f}" for name, value in history.latest.items())
                 bar.update(task, figures="  ".join(shown))
                 if checkpoint:
-                    _save(checkpoint, model, optimizer, history, steps)
+                    _save(checkpoint, model, optimizer, history, plan)
     model.eval()
     return history
 
@@ -121,19 +122,19 @@ def _figures(
 
 
 def _save(
-    path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, history: History, steps: int
+    path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, history: History, plan: str
 ) -> None:
     tensors = {f"model/{name}": value for name, value in model.state_dict().items()}
     for index, state in optimizer.state_dict()["state"].items():
         tensors |= {f"{index}/{name}": value for name, value in state.items()}
     arrays = {name: value.cpu().numpy() for name, value in tensors.items()}
-    save_model(path, "checkpoint", arrays, {"steps": steps, "history": asdict(history)})
+    save_model(path, "checkpoint", arrays, {"plan": plan, "history": asdict(history)})
 
 
-def _restore(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, steps: int) -> History:
+def _restore(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, plan: str) -> History:
     arrays, metadata = load_model(path, "checkpoint")
-    if metadata["steps"] != steps:
-        raise InputError(f"{path} is of a run of {metadata['steps']} steps, not {steps}")
+    if metadata["plan"] != plan:
+        raise InputError(f"{path} is of a run of {metadata['plan']}, not {plan}")
     states: dict[str, dict[str, Tensor]] = {}
     for key, array in arrays.items():
         owner, name = key.split("/", 1)

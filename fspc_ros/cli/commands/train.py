@@ -1,0 +1,74 @@
+"""`fspc train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fspc_ros.cli import options
+
+
+def command(
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FOLDER",
+            exists=True,
+            file_okay=False,
+            help="One subfolder a class, of cloud or mesh files.",
+        ),
+    ],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="FILE", dir_okay=False, help="The model to write."),
+    ],
+    start: Annotated[
+        str,
+        typer.Option(
+            "--from",
+            metavar="START",
+            help="Fine-tune `shipped` or a model file, or start anew with `cells` (the shipped "
+            "architecture) or `published` (the original PointNet).",
+        ),
+    ] = "shipped",
+    steps: Annotated[int, typer.Option(min=1, help="Batches to train on.")] = 1000,
+    batch: Annotated[int, typer.Option(min=2, max=4096, help="Objects in a batch.")] = 32,
+    learning_rate: Annotated[
+        float | None,
+        typer.Option(min=1e-7, max=1, help="The peak.  [default: 0.002, or 0.0005 to fine-tune]"),
+    ] = None,
+    size: Annotated[
+        bool, typer.Option(help="Learn from size. Turn it off if the files are not to scale.")
+    ] = True,
+    unit: options.Unit = "m",
+    up: Annotated[
+        tuple[float, float, float] | None,
+        typer.Option(metavar="X Y Z", help="Up in the files.  [default: 0 0 1]"),
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with a stopped run.")] = False,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+) -> None:
+    """Train or fine-tune an encoder on your own objects.
+
+    Use the result with --model FILE, or model:=FILE in ROS. Files in folders named test or val
+    validate; without any, 15% of each class does. The curves are drawn beside the model.
+    """
+    import numpy as np
+
+    from fspc_ros.cli.console import track
+    from fspc_ros.cli.training import check_output, summarise
+    from fspc_ros.features.model import ARCHITECTURES
+    from fspc_ros.training.class_folder import is_test, list_objects, read_object
+    from fspc_ros.training.encoder import Run, starting_model, train_on_clouds
+
+    rate = learning_rate or (2e-3 if start in ARCHITECTURES else 5e-4)
+    run = Run(steps, batch, rate, seed, device)
+    check_output(output, resume)
+    model = starting_model(start, seed)
+    model.metric = size
+    files = list_objects(folder)
+    clouds = [read_object(path, unit, up) for path, _ in track(files, "Reading", len(files))]
+    labels = np.array([label for _, label in files])
+    tests = np.array([is_test(path, folder) for path, _ in files])
+    summarise(train_on_clouds(model, clouds, labels, tests, output, run), output)
