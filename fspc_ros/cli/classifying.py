@@ -10,7 +10,6 @@ import numpy as np
 from fspc_ros.cli.exports import Exports, Trail
 from fspc_ros.cli.fleet import Record
 from fspc_ros.cli.recognition import Recognition
-from fspc_ros.errors import InputError
 from fspc_ros.fewshot.clouds import teachable_points
 from fspc_ros.geometry.boxes import fit_box
 from fspc_ros.geometry.transforms import upright_rotation
@@ -34,12 +33,13 @@ class Classifying:
             return
         for number, scan in enumerate(self.recognition.scans(source)):
             view = self._whole(scan) if self.whole else self.recognition.look(scan)
-            self.exports.write(source, scan.xyz, view.objects, view.up)
             yield _record(source, number, scan, view)
         self._explain_emptiness(source, view)
+        self.exports.write(source, scan.xyz, view.objects, view.up)
 
     def _follow(self, source: Path) -> Iterator[Record]:
-        trail, record = Trail(self.recognition.segmentation.max_range), None
+        trail = Trail(self.recognition.segmentation.max_range)
+        record: Record = {}  # Held back a cloud, so that the last can take the map.
         with self.recognition.perception() as perception:
             for number, scan in enumerate(self.recognition.scans(source)):
                 if record:
@@ -48,8 +48,6 @@ class Classifying:
                 record = _record(source, number, scan, view)
                 if self.exports.shows_points and view.anchored:
                     trail.add(scan, view.visible)
-            if record is None:
-                raise InputError(f"{source} holds no clouds, though its index says so")
             yield record | ({"map": [o.as_json() for o in view.objects]} if view.anchored else {})
             self._explain_emptiness(source, view)
             self.exports.write_map(source, perception)

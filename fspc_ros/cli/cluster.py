@@ -10,6 +10,7 @@ from fspc_ros.errors import FspcError
 
 try:
     import dask
+    from dask.system import CPU_COUNT
     from distributed import Client, LocalCluster, WorkerPlugin
 except ImportError as error:
     raise FspcError("--jobs and --scheduler need Dask: pip install 'fspc_ros[fleet]'") from error
@@ -34,9 +35,21 @@ class _NoWebPages(WorkerPlugin):
 
 
 @contextmanager
+def _restoring_environment() -> Iterator[None]:
+    """Dask hands variables to its workers by setting ours, and Numba refuses a changed count."""
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
+
+
+@contextmanager
 def _local_cluster(jobs: int, threads: int | None) -> Iterator[LocalCluster]:
     """On loopback, under keys of its own: whoever can talk to a worker can run code in it."""
-    share = max(1, (threads or os.cpu_count() or 1) // jobs)
+    share = max(1, (threads or CPU_COUNT) // jobs)
     settings = {
         "distributed.scheduler.http.routes": [],
         "distributed.worker.http.routes": [],
@@ -46,6 +59,7 @@ def _local_cluster(jobs: int, threads: int | None) -> Iterator[LocalCluster]:
         },
     }
     with (
+        _restoring_environment(),
         dask.config.set(settings),
         LocalCluster(
             n_workers=jobs,

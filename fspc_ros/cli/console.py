@@ -1,7 +1,9 @@
 """Tables on standard output and progress on standard error. Users' text is never markup."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from rich import box
 from rich.console import Console
@@ -30,6 +32,22 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[obje
     console.print(Text(title, style="bold"), soft_wrap=True)
     if table.row_count:
         console.print(table)
+
+
+def print_records(
+    records: Iterable[dict[str, Any]], as_json: bool, print_one: Callable[[dict[str, Any]], None]
+) -> int:
+    """Print the results of `fleet.spread`. Returns how many inputs failed."""
+    failures = 0
+    for record in records:
+        if as_json:
+            print(json.dumps(record), flush=True)
+        if "error" in record:
+            failures += 1
+            print(f"error: {record['error']}", file=sys.stderr)
+        elif not as_json:
+            print_one(record)
+    return failures
 
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:

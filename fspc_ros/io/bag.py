@@ -79,6 +79,11 @@ class Bag:
                 for connection, time_ns, data in self._reader.messages(wanted):
                     yield Record(connection.topic, time_ns * 1e-9, data)
 
+    def first(self, topic: str) -> Record:
+        for record in self.records([topic]):
+            return record
+        raise InputError(f"{self.path} has no messages on {topic}, though its index says so")
+
     def message(self, record: Record) -> Any:
         """Deserialise a message of one of the standard types."""
         store, kind = _typestore(self._ros1), self.topics[record.topic].type

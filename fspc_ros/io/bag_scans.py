@@ -7,8 +7,8 @@ from itertools import takewhile
 from typing import Any
 
 from fspc_ros.errors import FspcError, InputError
-from fspc_ros.io.bag import TF_MESSAGE, Bag, Record
-from fspc_ros.io.bag_topics import calibration_topic, choose_topic
+from fspc_ros.io.bag import Bag, Record
+from fspc_ros.io.bag_topics import calibration_topic, choose_topic, imu_topic, tf_topics
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.depth import decode_depth
 from fspc_ros.io.headers import frame_name, frame_of, stamp_of
@@ -31,10 +31,10 @@ class BagScans:
         self._bag = bag
         self._topic = choose_topic(bag, topic)
         self._info_topic = calibration_topic(bag, self._topic)
-        self._info = self._first(self._info_topic) if self._info_topic else None
-        self._imu_topic = next(iter(bag.topics_of("sensor_msgs/msg/Imu")), None)
+        self._info = self._info_topic and bag.message(bag.first(self._info_topic))
+        self._imu_topic = imu_topic(bag, self._topic)
         self._imu = ImuGravity()
-        self._tf_topics = bag.topics_of(TF_MESSAGE)
+        self._tf_topics = tf_topics(bag, self._topic)
         self._tree = TransformTree()
         # A recorder may get the static transforms long after the first cloud.
         for record in bag.records([name for name in self._tf_topics if _is_static(name)]):
@@ -85,7 +85,7 @@ class BagScans:
 
     def _choose_fixed_frame(self, wanted: str | None) -> str | None:
         """One frame for the whole bag, so that its map is not half in odom and half in map."""
-        first = next(self._bag.records([self._topic]))
+        first = self._bag.first(self._topic)
         cloud = self._bag.message(first)
         frame, stamp = frame_of(cloud), stamp_of(cloud)
         end = first.time + _SURVEY_SECONDS
@@ -107,9 +107,6 @@ class BagScans:
                 faults.append(error)
         _log.warning(f"{self._bag.path}: going on without TF, as there is {faults[0]}")
         return None
-
-    def _first(self, topic: str) -> Any:
-        return self._bag.message(next(self._bag.records([topic])))
 
     def _add_transforms(self, record: Record) -> None:
         for transform in self._bag.message(record).transforms:

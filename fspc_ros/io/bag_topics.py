@@ -1,7 +1,9 @@
-"""Which of a bag's topics holds the clouds."""
+"""Which of a bag's topics holds the clouds, and which go with it."""
+
+from os.path import commonprefix
 
 from fspc_ros.errors import InputError
-from fspc_ros.io.bag import Bag
+from fspc_ros.io.bag import TF_MESSAGE, Bag
 from fspc_ros.io.depth import DEPTH_ENCODINGS, camera_info_topic, encoding_of
 
 CLOUD = "sensor_msgs/msg/PointCloud2"
@@ -39,9 +41,21 @@ def calibration_topic(bag: Bag, topic: str) -> str | None:
     return name
 
 
+def tf_topics(bag: Bag, topic: str) -> list[str]:
+    """Those in the namespaces above `topic`, if any: other robots use the same frame names."""
+    found = bag.topics_of(TF_MESSAGE)
+    namespace = {name: name.rpartition("/")[0] for name in found}
+    return [name for name in found if topic.startswith(f"{namespace[name]}/")] or found
+
+
+def imu_topic(bag: Bag, topic: str) -> str | None:
+    """The one whose name starts most like `topic`: a sensor's own is surest to have TF to it."""
+    found = bag.topics_of("sensor_msgs/msg/Imu")
+    return max(found, key=lambda name: len(commonprefix([name, topic])), default=None)
+
+
 def _holds_depth(bag: Bag, topic: str) -> bool:
-    first = next(bag.records([topic]), None)
-    encoding = first and encoding_of(bag.message(first))
+    encoding = encoding_of(bag.message(bag.first(topic)))
     # Infrared and thermal cameras send mono16 too.
     return encoding in DEPTH_ENCODINGS and (encoding != "mono16" or "depth" in topic.lower())
 

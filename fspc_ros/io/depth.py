@@ -106,7 +106,7 @@ def _read_png(data: bytes) -> np.ndarray:
 def _read_rvl(data: bytes) -> np.ndarray:
     width, height = struct.unpack_from("<II", data)
     check_size(width * height, MAX_MESSAGE_POINTS)
-    words = np.frombuffer(data, "<u4", (len(data) - 8) // 4, 8)
+    words = np.frombuffer(data, "<i4", (len(data) - 8) // 4, 8)
     depth = np.zeros(height * width, np.uint16)
     if not _expand_rvl(words, depth):
         raise InputError(f"the depth image's RVL data does not fit {width}x{height} pixels")
@@ -124,7 +124,7 @@ def _expand_rvl(words: np.ndarray, depth: np.ndarray) -> bool:
     for index in range(8 * len(words)):
         if pixel >= len(depth):
             break
-        nibble = np.int64(words[index >> 3]) >> (28 - 4 * (index & 7))
+        nibble = int(words[index >> 3]) >> (28 - 4 * (index & 7))
         number |= (nibble & 7) << shift
         shift += 3
         if nibble & 8:

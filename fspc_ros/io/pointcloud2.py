@@ -61,7 +61,8 @@ def encode(xyz: np.ndarray, **fields: np.ndarray) -> Packed:
     height, width = xyz.shape[:2] if xyz.ndim == 3 else (1, len(xyz))
     flat = xyz.reshape(-1, 3).astype(np.float32, copy=False)
     columns = dict(zip("xyz", flat.T, strict=True)) | fields
-    records = np.rec.fromarrays([c.reshape(-1) for c in columns.values()], names=list(columns))
+    dtype = np.dtype([(name, values.dtype) for name, values in columns.items()])
+    records = np.rec.fromarrays([values.reshape(-1) for values in columns.values()], dtype=dtype)
     described = [
         {"name": name, "offset": layout[1], "datatype": _DATATYPES[layout[0]], "count": 1}
         for name, layout in (records.dtype.fields or {}).items()
@@ -127,4 +128,4 @@ def _mostly_absurd(points: np.ndarray) -> bool:
         lengths = np.abs(points[np.isfinite(points).all(axis=1) & (points != 0).any(axis=1)])
     absurd = (lengths > 1e8) | ((lengths < 1e-10) & (lengths > 0))
     # Two of three, because rounding alone leaves a flat scan's z at 1e-17.
-    return 2 * np.count_nonzero(absurd.sum(axis=1) >= 2) > len(lengths)
+    return bool(2 * np.count_nonzero(absurd.sum(axis=1) >= 2) > len(lengths))

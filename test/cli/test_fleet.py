@@ -54,13 +54,14 @@ def test_a_lost_worker_is_survived_and_only_dasks_own_ports_are_open(sources):
             "ports": [c.status for c in psutil.Process().net_connections()].count("LISTEN"),
         }
 
-    before = set(listening(psutil.Process()))
+    before, environment = set(listening(psutil.Process())), dict(os.environ)
     records = spread(work, sources, jobs=2)
     first = next(records)
     opened = set(listening(psutil.Process())) - before
     assert [address.ip for address in opened] == ["127.0.0.1"] * 3  # a scheduler and two nannies
     assert [first, *records] == [{"text": name, "ports": 1} for name in "abcd"]
     assert sources[1].with_suffix(".died").exists()
+    assert os.environ == environment
 
 
 def test_an_interrupted_run_resumes_unless_something_changed(sources, scheduler, caplog):

@@ -71,6 +71,14 @@ def test_tf_on_another_clock_is_left_out_unless_it_was_asked_for(ros2, tmp_path,
         list(scans(path, fixed_frame="odom"))
 
 
+def test_another_robots_tf_is_not_mixed_in(ros2, tmp_path, points):
+    entries = clouds(ros2, points, [100], "/a/points")
+    for time, name in ((100, "a"), (100.01, "b")):
+        entries.append((time, f"/{name}/tf", ros2.tf("odom", "sensor", 100, (time, 0, 0))))
+    (scan,) = scans(ros2.write(tmp_path / "fleet", entries))
+    assert scan.pose[0, 3] == 100
+
+
 def test_without_a_fixed_frame_the_imu_gives_up(ros2, tmp_path, points):
     imu = [(100.05, "/imu", ros2.imu(100.05, (0, 0, 9.8), frame="base"))]
     (scan,) = scans(

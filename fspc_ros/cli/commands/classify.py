@@ -1,6 +1,5 @@
 """`fspc classify`."""
 
-import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -47,7 +46,7 @@ def command(
     folder out/, with a file for each.
     """
     from fspc_ros.cli.classifying import Classifying
-    from fspc_ros.cli.console import track
+    from fspc_ros.cli.console import print_records, track
     from fspc_ros.cli.exports import Exports, common_root
     from fspc_ros.cli.fleet import spread, stamped
     from fspc_ros.cli.recognition import Recognition, absolute, segmentation_settings
@@ -67,7 +66,9 @@ def command(
     work = Classifying(recognition, exports, whole)
     state = (work, known.revision(), stamped(model))
     records = spread(work, sources, jobs, scheduler, state, context.meta.get("threads"))
-    failures = _report(track(records, "Clouds", _count_clouds(sources, topic)), as_json)
+    records = track(records, "Clouds", _count_clouds(sources, topic))
+    shown = records if as_json else _last_of_each_source(records)
+    failures = print_records(shown, as_json, _print_objects)
     if not len(known) and failures < len(sources):
         typer.echo(
             "Nothing has been taught yet, so all is unknown. Teach with: "
@@ -86,20 +87,6 @@ def _count_clouds(sources: list[Path], topic: str | None) -> int:
         with suppress(InputError):  # It is reported when its turn comes.
             total += count_scans(source, topic)
     return total
-
-
-def _report(records: Iterable[dict[str, Any]], as_json: bool) -> int:
-    """Print the results. Returns how many inputs failed."""
-    failures = 0
-    for record in records if as_json else _last_of_each_source(records):
-        if as_json:
-            print(json.dumps(record), flush=True)
-        if "error" in record:
-            failures += 1
-            typer.echo(f"error: {record['error']}", err=True)
-        elif not as_json:
-            _print_objects(record)
-    return failures
 
 
 def _last_of_each_source(records: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:

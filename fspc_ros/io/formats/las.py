@@ -26,7 +26,7 @@ def write(path: Path, cloud: Cloud, like: Path | None) -> None:
     """Write the finite points. The LAS file `like` lends its grid and coordinate system."""
     finite = np.isfinite(cloud.xyz).all(axis=1)
     xyz = cloud.xyz[finite].astype(np.float64)
-    header = laspy.read(like).header if like else _new_header(xyz, cloud.colors is not None)
+    header = _header_of(like) if like else _new_header(xyz, cloud.colors is not None)
     known = set(header.point_format.dimension_names)
     fields = {name: values[finite] for name, values in cloud.fields.items()}
     header.add_extra_dims(
@@ -39,6 +39,11 @@ def write(path: Path, cloud: Cloud, like: Path | None) -> None:
     for name, values in fields.items():
         las[name] = _fitted(values, header.point_format.dimension_by_name(name))
     las.write(path)
+
+
+def _header_of(path: Path) -> laspy.LasHeader:
+    with laspy.open(path) as reader:
+        return reader.header
 
 
 def _new_header(xyz: np.ndarray, colored: bool) -> laspy.LasHeader:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from pypcd4 import Encoding, MetaData, PointCloud
@@ -41,12 +41,12 @@ def _read_header(file: BinaryIO) -> MetaData:
 
 
 def _read_records(file: BinaryIO, header: MetaData) -> np.ndarray:
-    if header.data != Encoding.ASCII or not header.points:
-        return PointCloud.from_fileobj(
-            BytesIO(header.compose_header().encode() + file.read())
-        ).pc_data
-    # Text often has more digits than the float32 that it declares, and map coordinates need them.
-    return np.loadtxt(file, [(name, "f8") for name in header.build_dtype().names], ndmin=1)
+    if header.data == Encoding.ASCII and header.points:
+        # Text often has more digits than the float32 it declares, and map coordinates need them.
+        names = header.build_dtype().names or ()
+        return np.loadtxt(file, np.dtype([(name, "f8") for name in names]), ndmin=1)
+    tidied: Any = BytesIO(header.compose_header().encode() + file.read())
+    return PointCloud.from_fileobj(tidied).pc_data
 
 
 def _unpack_colors(packed: np.ndarray, from_text: bool) -> dict[str, np.ndarray]:
