@@ -28,14 +28,14 @@ class Glimpse:
     features: np.ndarray
     bearing: tuple[float, float, float]  # unit vector towards the sensor
     radius: float  # half its box's diagonal, in metres
-    quality: float  # 1 for a whole object, alone in its segment
+    quality: float  # 1 for a segment that is neither cut, split nor shared
     label: str = UNKNOWN
     score: float = 0.0
 
-
-def likeness(radius: float, other: float) -> float:
-    """1 for boxes of one size, falling towards 0 as they differ."""
-    return ((min(radius, other) + 1e-3) / (max(radius, other) + 1e-3)) ** 2
+    def merit(self, radius: float) -> float:
+        """Its quality, marked down if it is of a part or a blend of an object of this radius."""
+        likeness = (min(radius, self.radius) + 1e-3) / (max(radius, self.radius) + 1e-3)
+        return self.quality * likeness**3
 
 
 class Evidence:
@@ -49,24 +49,26 @@ class Evidence:
         self._latest: Glimpse | None = None
         self._votes: dict[str, tuple[float, float]] = {}  # weight, and weight times score
 
-    def add(self, glimpse: Glimpse, most_kept: int) -> None:
+    def add(self, glimpse: Glimpse, radius: float, most_kept: int) -> None:
+        """`radius`, here and below, is that of the object's fused shape."""
         glimpse.features = glimpse.features.copy()  # or it would keep its frame's batch alive
         self._latest = glimpse
-        self._keep(glimpse, most_kept)
-        fade = 1 - glimpse.quality / _MEMORY
+        self._keep(glimpse, radius, most_kept)
+        merit = glimpse.merit(radius)
+        fade = 1 - merit / _MEMORY
         self._votes = {
             label: (weight * fade, scored * fade)
             for label, (weight, scored) in self._votes.items()
             if weight > 0.01
         }
-        self._vote(glimpse, glimpse.quality)
+        self._vote(glimpse, merit)
         self._elect(_LEAD)
 
     def good_glimpses(self, radius: float) -> list[Glimpse]:
         """The distinct views, best first, but for those of a part or a blend of this object."""
-        merits = {each: each.quality * likeness(each.radius, radius) for each in self.glimpses}
+        merits = {each: each.merit(radius) for each in self.glimpses}
         ranked = sorted(merits, key=merits.__getitem__, reverse=True)
-        return [each for each in ranked if merits[each] >= 0.4 * merits[ranked[0]]]
+        return [each for each in ranked if merits[each] >= 0.45 * merits[ranked[0]]]
 
     def witnesses(self, radius: float) -> list[Glimpse]:
         """The views to classify again after teaching."""
@@ -102,19 +104,19 @@ class Evidence:
         if taught is not None:
             self.label, self.score = taught, 1.0
 
-    def _keep(self, glimpse: Glimpse, most_kept: int) -> None:
+    def _keep(self, glimpse: Glimpse, radius: float, most_kept: int) -> None:
         cosines = [_cosine(glimpse, old) for old in self.glimpses]
         nearest = max(cosines, default=-1.0)
         if nearest < _DISTINCT:
             self.glimpses.append(glimpse)
             while len(self.glimpses) > most_kept:
                 pair = max(combinations(self.glimpses, 2), key=lambda each: _cosine(*each))
-                self.glimpses.remove(min(pair, key=lambda each: each.quality))
+                self.glimpses.remove(min(pair, key=lambda each: each.merit(radius)))
             return
         slot = cosines.index(nearest)
         old = self.glimpses[slot]
         old.quality = max(old.quality * _AGEING, _LEAST_QUALITY)
-        if glimpse.quality > old.quality * (1 if nearest > _SAME else 1.5):
+        if glimpse.merit(radius) > old.merit(radius) * (1 if nearest > _SAME else 1.25):
             # The slot keeps its bearing, or a slow circle would drag one view all the way round.
             glimpse.bearing = old.bearing
             self.glimpses[slot] = glimpse

@@ -1,5 +1,6 @@
 """Carrying the map along when its frame jumps, as it does at a loop closure."""
 
+import math
 from collections.abc import Collection
 
 import numpy as np
@@ -18,6 +19,8 @@ def follow_jump(tracks: Collection[Track], jump: np.ndarray, sight: Sight, now: 
     An object seen long ago, and now found just where it was, is where the loop began: drift grew
     from then on. Without one, the whole frame has moved.
     """
+    # One from a file that is yet to be seen owes nothing to this run's poses.
+    tracks = [track for track in tracks if math.isfinite(track.seen_at)]
     began = max(
         (
             track.seen_at

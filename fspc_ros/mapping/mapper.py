@@ -27,7 +27,6 @@ _VOXELS_A_CELL = 2
 _REWIND = 0.5  # seconds back that are a restart, and not just stamps out of order
 _UNSTAMPED_PERIOD = 0.1  # seconds between clouds whose stamps do not advance
 _LEVEL = math.cos(math.radians(15))  # a fixed frame this close to z up is taken to be so
-_AGE_WHEN_LOADED = 60.0  # seconds
 _MOST_FRAMES = 8  # maps or sensors kept, so that a stream of new frame ids can't fill memory
 
 
@@ -104,8 +103,6 @@ class Mapper:
         self.map.ids = count(first_free)
         self._maps.pop((frame_id, True), None)
         self.use(frame_id, True).tracks = {track.id: track for track in tracks}
-        for track in tracks:
-            track.seen_at = track.wanted_at = self.now - _AGE_WHEN_LOADED
 
     def reset(self) -> None:
         """Forget all that the sensor has shown. Objects from a file stay, and no id comes again."""

@@ -11,7 +11,7 @@ from fspc_ros.mapping.shape import joined
 from fspc_ros.mapping.sight import Sight
 from fspc_ros.mapping.track import GONE_AFTER, Track
 from fspc_ros.mapping.updating import Update
-from fspc_ros.mapping.view import NO_INDICES, TrackedObject
+from fspc_ros.mapping.view import TrackedObject
 
 _MOST_ALIASES = 1000
 
@@ -32,7 +32,7 @@ class ObjectMap:
     def reported(self) -> list[Track]:
         """Those in sight or remembered, by id."""
         tracks = (self.tracks[number] for number in sorted(self.tracks))
-        return [track for track in tracks if track.visible or (self.anchored and track.lasting)]
+        return [track for track in tracks if track.visible or self._remembers(track)]
 
     def track(self, number: int) -> Track:
         heir = number
@@ -46,14 +46,20 @@ class ObjectMap:
         self, update: Update, segments: list[Segment], sight: Sight, reach: float
     ) -> list[Track]:
         """Take in one frame, which sees `reach` metres. Returns the objects that it confirmed."""
+        # The rest cost a frame nothing more than this, however large the map.
         near = [
             track
             for track in self.tracks.values()
-            if track.visible or math.dist(track.centre, update.eye) < reach + track.radius
+            if math.dist(track.centre, update.eye) < reach + track.radius
+            or track.visible
+            or not self._remembers(track)
         ]
         tentative = [track for track in near if not track.confirmed]
         sightings, new = associate(near, update.grid, segments, sight, update.now)
-        self.lose_sight()
+        for track in near:
+            if track.visible or self._remembers(track):
+                track.misses, track.wanted_at = 0, update.now - update.seconds
+            track.lose_sight()
         for sighting in sightings:
             if sighting.segment:
                 for guest in sighting.guests:
@@ -66,15 +72,17 @@ class ObjectMap:
             track = update.start(next(self.ids), segment)
             self.tracks[track.id] = track
             tentative.append(track)
-        self._prune(update)
+        self._prune(near, update)
+        self._make_room(update.settings.max_objects)
         return [track for track in tentative if track.confirmed]
 
     def lose_sight(self) -> None:
         """Nothing is visible until the next update says so."""
         for track in self.tracks.values():
-            if track.visible:
-                track.visible, track.indices = False, NO_INDICES
-                track.changed()
+            track.lose_sight()
+
+    def _remembers(self, track: Track) -> bool:
+        return self.anchored and track.confirmed and not (track.missing or track.passing)
 
     def _absorb_guests(self, host: Sighting, segment: Segment, update: Update) -> None:
         """Make one object of those that frames keep showing as one, or that fill the same space."""
@@ -102,22 +110,23 @@ class ObjectMap:
         if len(self._aliases) > _MOST_ALIASES:
             del self._aliases[next(iter(self._aliases))]
 
-    def _prune(self, update: Update) -> None:
-        for track in list(self.tracks.values()):
-            if track.visible or (self.anchored and track.lasting):
-                track.misses, track.wanted_at = 0, update.now
-            else:
-                track.misses += 1
-            disproved = track.support <= 0 and not (track.visible or track.evidence.taught)
+    def _prune(self, tracks: list[Track], update: Update) -> None:
+        for track in tracks:
+            if track.visible or self.tracks.get(track.id) is not track:
+                continue
+            track.misses += 1
+            disproved = track.confirmed and track.support <= 0 and not track.evidence.taught
             overdue = (
                 track.misses >= GONE_AFTER
                 and update.now - track.wanted_at > update.settings.forget_after
             )
             # Silence alone may be a covered lens, so there it takes the loss of all support.
             only_silent = self.anchored and track.confirmed and track.missing and not track.absences
-            if (disproved and (track.confirmed or overdue)) or (overdue and not only_silent):
+            if disproved or (overdue and not only_silent):
                 del self.tracks[track.id]
-        excess = len(self.tracks) - update.settings.max_objects
+
+    def _make_room(self, most: int) -> None:
+        excess = len(self.tracks) - most
         if excess > 0:
             spare = [track for track in self.tracks.values() if not track.visible]
             for track in sorted(spare, key=_worth)[:excess]:

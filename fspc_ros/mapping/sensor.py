@@ -19,7 +19,9 @@ from fspc_ros.mapping.sweeps import Sweeps
 from fspc_ros.mapping.track import Track
 
 _EARLIER = 0.4  # seconds in which a walker leaves their own outline
-_LEAST_JUMP = 0.12  # metres; fusing absorbs smaller ones
+_LEAST_JUMP = 0.15  # metres; fusing absorbs smaller ones
+_MOST_JITTER = 0.15
+_CALMING = 0.95  # of the jitter, a frame
 _LEVER = 2.0  # metres at which a turn is counted as a shift
 _LONGEST_GUESS = 0.5  # seconds for which the sensor is taken to keep its velocity
 
@@ -37,6 +39,7 @@ class Sensor:
         self._time: float | None = None
         self._step = np.eye(4)  # the last motion, in the sensor's frame
         self._step_seconds = np.inf
+        self._jitter = 0.0  # the largest recent surprise that was no jump, in metres
         self._surface = np.empty((0, 3))  # of the last cloud, in its own frame
 
     def look(
@@ -68,24 +71,31 @@ class Sensor:
     def _jump(self, pose: np.ndarray, seconds: float, tracks: Iterable[Track]) -> np.ndarray | None:
         """A pose that surprises is a jump only if the clouds side with the expected one."""
         told = np.linalg.inv(self.pose) @ pose
-        if seconds > _LONGEST_GUESS or _reach(told) < _LEAST_JUMP:
+        self._jitter *= _CALMING
+        if seconds > _LONGEST_GUESS or _reach(told) < _LEAST_JUMP / 3:
             return None
         expected = partial_motion(self._step, min(seconds / self._step_seconds, 4))
-        if _reach(np.linalg.inv(expected) @ told) < _LEAST_JUMP:
-            return None
+        surprise = min(_reach(np.linalg.inv(expected) @ told), _reach(told))
         jump = pose @ np.linalg.inv(self.pose @ expected)
+        # Poses that are always a little off must not shake the map, which would then wander.
+        if surprise > _LEAST_JUMP + 2 * self._jitter and self._bears_out(jump, tracks):
+            return jump
+        self._jitter = max(self._jitter, min(surprise, _MOST_JITTER))
+        return None
+
+    def _bears_out(self, jump: np.ndarray, tracks: Iterable[Track]) -> bool:
         as_told = self._misfit(transform(self.pose, self._surface))
         as_expected = self._misfit(transform(jump @ self.pose, self._surface))
         if as_expected is None or as_expected > 0.25:
-            return None
+            return False
         if as_told is not None and as_told < 2.5 * as_expected + 0.02:
-            return None
+            return False
         # One stretch of floor and wall looks like the next, so the objects have the last word.
         shapes = [track.points() for track in tracks if track.visible]
         if not shapes:
-            return None if as_told is None else jump
+            return as_told is not None
         found = verdicts(self.sight, transform(jump, np.concatenate(shapes)))
-        return jump if np.sum(found == SURFACE) > 3 * np.sum(found == EMPTY) else None
+        return bool(np.sum(found == SURFACE) > 3 * np.sum(found == EMPTY))
 
     def _misfit(self, points: np.ndarray) -> float | None:
         """The share of the points that the latest cloud contradicts; None if it shows too few."""

@@ -52,11 +52,6 @@ class Track:
         self.wanted_at = 0.0  # the time of that frame
         self._report: TrackedObject | None = None
 
-    @property
-    def lasting(self) -> bool:
-        """Worth remembering out of sight."""
-        return self.confirmed and not (self.missing or self.passing)
-
     def points(self) -> np.ndarray:
         return firm_points(self.shape)
 
@@ -91,6 +86,10 @@ class Track:
         self.shape = np.column_stack([transform(motion, self.shape[:, :3]), self.shape[:, 3]])
         self.seen_centre = tuple(transform(motion, np.array(self.seen_centre)).tolist())
         self.place(self.box.transformed(motion))
+
+    def lose_sight(self) -> None:
+        if self.visible:
+            self.visible, self.indices, self._report = False, NO_INDICES, None
 
     def changed(self) -> None:
         self._report = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.mapping.association import Sighting
-from fspc_ros.mapping.evidence import Glimpse, likeness
+from fspc_ros.mapping.evidence import Glimpse
 from fspc_ros.mapping.segments import Grid, Segment
 from fspc_ros.mapping.shape import HELD, NEAR, fuse, shape_of
 from fspc_ros.mapping.sight import EMPTY, SILENT, SURFACE
@@ -66,7 +66,8 @@ class Update:
                 self._redraw(sighting, segment)
             elif track.sightings < _REFIT_EVERY or (track.sightings + track.id) % _REFIT_EVERY == 0:
                 track.refit(self.upright, self.grid.cell)
-        self._count(track, segment, sighting.fit**2, sighting.pieces)
+        purity = sighting.fit**2 if shared or sighting.pieces else 1.0
+        self._count(track, segment, purity, sighting.pieces)
 
     def hosted(self, sighting: Sighting, host: Track, segment: Segment) -> None:
         """It is inside another object's segment."""
@@ -120,11 +121,11 @@ class Update:
 
         x, y, z = ((eye - at) / distance for eye, at in zip(self.eye, track.centre, strict=True))
         radius = math.hypot(*found.box.size.tolist()) / 2
-        quality = purity * likeness(radius, track.radius) * (_CUT_VIEW if segment.cut else 1)
+        quality = purity * (_CUT_VIEW if segment.cut else 1)
         glimpse = Glimpse(
             found.points, found.features, (x, y, z), radius, quality, found.label, found.score
         )
-        track.evidence.add(glimpse, self.settings.views_per_object)
+        track.evidence.add(glimpse, track.radius, self.settings.views_per_object)
 
     def _show(self, track: Track, indices: np.ndarray) -> None:
         if self.own_points is not None:

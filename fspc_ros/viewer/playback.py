@@ -1,9 +1,11 @@
 """Plays a recording or steps through files, under the browser's control."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from time import monotonic, sleep
 
+from fspc_ros.errors import FspcError
 from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping.perception import Perception
 from fspc_ros.viewer.server import Viewer
@@ -22,40 +24,43 @@ class Playback:
                 "Play": lambda: self._command(playing=True),
                 "Pause": lambda: self._command(),
                 "Next": lambda: self._command(steps=1),
-                "Restart": lambda: self._command(playing=True, restart=True),
+                "Restart": lambda: self._command(restart=True),
             },
         )
 
-    def run(self, open_scans: Callable[[], Iterable[Scan]]) -> None:
+    def run(self, sources: Sequence[Path], read: Callable[[Path], Iterable[Scan]]) -> None:
         """Until interrupted. At the end of the input the map stays, to be taught."""
         while True:
-            self._play(open_scans())
+            for source in sources:
+                if not self._await_turn():
+                    break
+                self._perception.reset()
+                self._viewer.say(f"Showing {source.name}")
+                try:
+                    self._play(read(source))
+                except FspcError as error:
+                    self._viewer.say(str(error))
+                self._playing = False  # each source is a scene of its own, which stays until told
             with self._changed:
                 self._changed.wait_for(lambda: self._restart)
-                self._restart = False
-            self._perception.reset()
+                self._playing, self._restart = True, False
 
     def _play(self, scans: Iterable[Scan]) -> None:
         last: Scan | None = None
         shown_at = 0.0
         for scan in scans:
-            if not self._await_turn():
-                return
-            if not scan.frame_id:  # a file: a scene of its own, which stays until the user goes on
-                self._perception.reset()
-                self._command()
-                self._viewer.say(f"Showing {scan.name}")
-            elif last is not None:
-                sleep(
-                    max(min(scan.stamp - last.stamp, _LONGEST_WAIT) - (monotonic() - shown_at), 0)
-                )
+            if last is not None:
+                if not self._await_turn():
+                    return
+                due = shown_at + min(scan.stamp - last.stamp, _LONGEST_WAIT)
+                sleep(max(due - monotonic(), 0))
             last, shown_at = scan, monotonic()
             self._perception.process(scan)
 
     def _await_turn(self) -> bool:
         """Whether to go on with the next scan."""
         with self._changed:
-            self._changed.wait_for(lambda: self._playing or self._steps)
+            self._changed.wait_for(lambda: self._playing or self._steps or self._restart)
             self._steps = 0
             return not self._restart
 

@@ -16,7 +16,7 @@ from fspc_ros.viewer.colors import label_color
 
 _LIVE_POINTS = 70_000
 _MOST_TAGS = 100
-_MOST_SHAPES = 100  # remembered objects that are drawn with their points
+_MOST_SHAPES = 100  # objects whose fused points are drawn
 _BACKGROUND = (208, 210, 214)
 _SELECTED = (20, 20, 20)
 _GRID = (225, 227, 230)
@@ -51,7 +51,7 @@ class Scene:
 
     def draw(self, view: View, selected: int | None) -> None:
         self._objects = view.objects
-        parts = [self._live_points(view), *self._remembered_points(view)]
+        parts = [self._live_points(view), *self._fused_points(view)]
         points, owners = (np.concatenate(column) for column in zip(*parts, strict=True))
         # A file is a new scene; the clouds of a stream, which share a frame, are not.
         subject = (view.frame_id, view.scan.name if view.scan and not view.frame_id else "")
@@ -112,10 +112,10 @@ class Scene:
         pose = np.eye(4) if view.scan.pose is None else view.scan.pose
         return transform(pose, points[usable]), owners[usable]
 
-    def _remembered_points(self, view: View) -> list[tuple[np.ndarray, np.ndarray]]:
+    def _fused_points(self, view: View) -> list[tuple[np.ndarray, np.ndarray]]:
         parts: list[tuple[np.ndarray, np.ndarray]] = []
         for place, found in sorted(enumerate(view.objects), key=lambda each: -each[1].stamp):
-            if not len(found.indices) and len(parts) < _MOST_SHAPES:
+            if (view.anchored or not len(found.indices)) and len(parts) < _MOST_SHAPES:
                 with suppress(InputError):  # it has gone since this view
                     points = self._perception.shape(found.id)
                     parts.append((points, np.full(len(points), place)))
@@ -125,7 +125,7 @@ class Scene:
         self._boxes.visible = len(corners) > 0
         if len(corners):
             in_sight = np.array([found.visible for found in self._objects])
-            colors = np.where(in_sight[:, None], colors, (colors + 255) // 2).astype(np.uint8)
+            colors = np.where(in_sight[:, None], 0.7 * colors, 0.8 * colors + 40).astype(np.uint8)
             self._boxes.points = corners[:, BOX_EDGES].reshape(-1, 2, 3).astype(np.float32)
             self._boxes.colors = np.repeat(colors, 2 * len(BOX_EDGES), axis=0).reshape(-1, 2, 3)
 
@@ -156,8 +156,8 @@ class Scene:
         eye = np.zeros(3) if view.scan is None or view.scan.pose is None else view.scan.pose[:3, 3]
         x, y, _ = transform(self._shown_from_map, eye) - centre
         heading = np.arctan2(y, x)
-        position = centre + 0.62 * span * np.array([np.cos(heading), np.sin(heading), 0.8])
-        self._cloud.point_size = span / 260
+        position = centre + 0.7 * span * np.array([np.cos(heading), np.sin(heading), 0.8])
+        self._cloud.point_size = span / 330
         self._floor.position, self._floor.visible = (*centre[:2], low[2] - span / 100), True
         self._floor.width = self._floor.height = 2 * float(np.ceil(span))
         clients = self._server.get_clients().values()

@@ -83,6 +83,9 @@ class Viewer:
         gui.set_panel_label("fspc_ros")
         self._server._websock_server.queue_message(RunJavascriptMessage(_PATIENT_FORMS))
         self._status = gui.add_html("")
+        gui.add_button("Undo", color="gray").on_click(lambda _: perform(self._perception.undo))
+        self._outcome = gui.add_html("")
+        self._report("", "inherit")
         tabs = gui.add_tab_group()
         with tabs.add_tab("Teach"):
             self._teaching = TeachPanel(gui, self._perception, perform)
@@ -90,8 +93,6 @@ class Viewer:
             self._bank = BankPanel(gui, self._perception.teacher, perform)
         with tabs.add_tab("Embedding"):
             self._plot = gui.add_html("")
-        gui.add_button("Undo", color="gray").on_click(lambda _: perform(self._perception.undo))
-        self._outcome = gui.add_html("")
 
     def _on_click(self, event: viser.SceneClickEvent) -> None:
         origin, direction = np.array(event.ray_origin), np.array(event.ray_direction)
@@ -114,7 +115,8 @@ class Viewer:
 
     def _report(self, text: str, color: str) -> None:
         sentence = escape(text[:1].upper() + text[1:])
-        self._outcome.content = block(f'<div role="status" style="color:{color}">{sentence}</div>')
+        style = f"color:{color};min-height:3em"  # two lines, so that the controls stay put
+        self._outcome.content = block(f'<div role="status" style="{style}">{sentence}</div>')
 
     def _refresh(self) -> None:
         view = self._perception.view()

@@ -6,7 +6,9 @@ from fspc_ros.mapping.evidence import Evidence, Glimpse
 def feed(evidence, labels, quality=1.0):
     history = []
     for label in labels:
-        evidence.add(Glimpse(np.zeros((4, 3)), np.zeros(2), (1, 0, 0), 0.5, quality, label, 0.8), 6)
+        evidence.add(
+            Glimpse(np.zeros((4, 3)), np.zeros(2), (1, 0, 0), 0.5, quality, label, 0.8), 0.5, 6
+        )
         history.append(evidence.label)
     return history
 

@@ -41,6 +41,21 @@ def test_a_loaded_map_takes_its_labels_from_the_bank_at_hand(stage, saved, make_
     assert (other.object("post").label, other.object("left").taught) == ("pole", False)
 
 
+def test_a_loaded_map_stays_put_when_the_robot_finds_its_place(stage, saved, make_stage):
+    later = make_stage()
+    later.things = {"shelf": (-2.5, 0.0, 0.5, 1.0, 0.8)}
+    later.perception.load(saved)
+    later.map_from_world[0, 3] = -1
+    later.show(5, at=(-2.5, 0, 0.3))
+    later.map_from_world[0, 3] = 0
+    assert "jumped" in later.show(at=(-2.5, 0, 0.3)).notice
+    later.things |= stage.things
+    assert [later.object(name).id for name in later.things] == [
+        4,
+        *(stage.object(name).id for name in stage.things),
+    ]
+
+
 def test_an_empty_map_saves_and_loads(stage, tmp_path):
     stage.show(at=(-2, 0, 0))
     assert stage.perception.save(tmp_path / "a") == stage.perception.load(tmp_path / "a") == 0

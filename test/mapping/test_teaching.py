@@ -80,6 +80,17 @@ def test_a_view_cut_by_the_image_edge_is_not_what_gets_taught(stage):
     assert np.ptp(stage.perception.teacher.bank.points(exemplar), axis=0).min() > 0.42
 
 
+def test_an_early_view_of_a_part_is_not_what_gets_taught(stage):
+    def behead(ids, world):
+        ids[world[:, 2] > 0.45] = -1
+
+    stage.things = {"chair": (2.5, 0.0, 0.45, 0.45, 0.9)}
+    stage.show(3, fault=behead)
+    (chair,) = stage.show(8).objects
+    (view,) = stage.perception.views(chair.id)
+    assert np.ptp(view[:, 2]) > 0.8
+
+
 def test_find_lists_a_label_nearest_first(stage):
     stage.show(5, eye=(0, 0.1, 1.2))
     left, right = stage.object("left").id, stage.object("right").id

@@ -1,3 +1,5 @@
+import gc
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -194,14 +196,23 @@ def test_without_tf_ids_follow_a_turning_camera(stage):
 def test_the_map_follows_a_jump_of_its_frame(stage, jump):
     stage.things["behind"] = (-2.5, 0.0, 0.5, 0.5, 0.5)
     stage.show(5, at=AWAY)
-    for x in np.arange(0, 0.1, 0.01):
-        stage.show(eye=(x, 0, 1.2), period=0.4)
+    for x in np.linspace(0, 0.09, 40):
+        stage.show(eye=(x, 0, 1.2), period=0.1)
     before = {name: stage.object(name).id for name in stage.things}
     stage.map_from_world = jump
     view = stage.show(eye=(0.09, 0, 1.2))
     assert "jumped" in view.notice
     assert len(stage.show(5, eye=(0.09, 0, 1.2)).objects) == 4
     assert {name: stage.object(name).id for name in stage.things} == before
+
+
+def test_jittery_poses_do_not_make_the_map_wander(stage):
+    rng, before = np.random.default_rng(0), stage.show(5)
+    for growth in np.minimum(np.arange(150) / 20, 1):
+        stage.map_from_world = motion(*growth * rng.normal(0, (0.02, 0.02, 1.2)))
+        assert not stage.show().notice
+    stage.map_from_world = np.eye(4)
+    assert ids(stage.show(5)) == ids(before)
 
 
 def test_a_sudden_true_move_is_no_jump(stage):
@@ -254,3 +265,21 @@ def test_a_full_map_drops_unknown_objects_first(make_stage):
     stage.perception.teach_object("post", stage.show(4).objects[0].id)
     stage.show(4, at=(0, 2.5, 0.3))
     assert ids(stage.show(4, at=AWAY)) == [stage.object("post").id, stage.object("b").id]
+
+
+def test_memory_stays_flat_while_objects_come_and_go(stage):
+    def churn(rounds):
+        for _ in range(rounds):
+            stage.things["visitor"] = (1.8, 0.0, 0.3, 0.3, 0.3)
+            stage.show(4, period=0.4)
+            del stage.things["visitor"]
+            stage.show(4, period=0.4)
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    try:
+        early, late = churn(10), churn(25)
+    finally:
+        tracemalloc.stop()
+    assert late - early < 100_000  # keeping each visitor's shape and view would take 200 kB

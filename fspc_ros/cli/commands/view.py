@@ -21,6 +21,10 @@ def command(
     topic: options.Topic = None,
     fixed_frame: options.FixedFrame = None,
     up: options.Up = None,
+    unit: options.Unit = "m",
+    min_range: options.MinRange = None,
+    max_range: options.MaxRange = None,
+    voxel_size: options.VoxelSize = None,
     model: options.Model = None,
     device: options.Device = "auto",
 ) -> None:
@@ -30,12 +34,18 @@ def command(
     from fspc_ros.fewshot.bank import Bank
     from fspc_ros.io.sources import find_sources, is_bag
 
+    sources = find_sources(source)
     # A file is seen once, so its objects can't wait for further frames to confirm them.
-    has_bags = any(map(is_bag, find_sources(source)))
+    has_bags = any(map(is_bag, sources))
     mapping = MappingSettings() if has_bags else MappingSettings(confirm_frames=1)
-    segmentation = segmentation_settings(preset)
-    choices = Recognition(Bank(bank).path, segmentation, model, device, topic, fixed_frame, up)
-    next(choices.scans(source), None)  # a bad input is refused before an address is printed
+    segmentation = segmentation_settings(
+        preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
+    )
+    choices = Recognition(
+        Bank(bank).path, segmentation, model, device, topic, fixed_frame, up, unit
+    )
+    if len(sources) == 1:  # refuse it here if it's bad, and not on a page with nothing to show
+        next(choices.scans(sources[0]), None)
 
     from fspc_ros.viewer.playback import Playback
     from fspc_ros.viewer.server import Viewer
@@ -47,4 +57,4 @@ def command(
     ):
         perception.configure(segmentation, mapping)
         typer.echo(f"Open {viewer.url} to teach the bank {choices.bank}. Ctrl-C ends.")
-        Playback(perception, viewer).run(lambda: choices.scans(source))
+        Playback(perception, viewer).run(sources, choices.scans)
