@@ -3,7 +3,7 @@
     python benchmarks/live.py [BAG] [--minutes 30]
 
 The bag's first clouds are played to and fro at 16 bytes a point, with stamps that run on, while an
-object is taught every few seconds. The bank is a temporary one. Without a bag, the room is simulated.
+object is taught every few seconds, into a temporary bank. Without a bag, the room is simulated.
 """
 
 import os
@@ -33,14 +33,15 @@ from fspc_ros.cli.console import print_table
 from fspc_ros.cli.options import Preset, Topic
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.sources import scans
-from fspc_ros.ros.client import Client, NodeProcess, large_clouds_profile, loopback_environment
+from fspc_ros.ros.client import Client, NodeProcess
+from fspc_ros.ros.dds import loopback_environment, use_large_buffers
 from fspc_ros.ros.messages import cloud_message, time_message, transform_message
 from fspc_ros.simulation.demo import walk
 
 CLOUDS = 60  # Held in memory, so that reading the bag does not compete with the node.
 PERIODS = 6
 KINDS = 8
-IDLE_SECONDS = 10
+IDLE_SECONDS = 5
 
 
 class Bench(Client):
@@ -57,10 +58,16 @@ class Bench(Client):
         self._frames = [(scan, _message(scan)) for scan in recording]
         self._latest = b""
         self._clouds = self.create_publisher(PointCloud2, "points", 5)
-        self._tf = self.create_publisher(TFMessage, "/tf", 100)
+        self._odometry = Client("odometry")  # With DDS buffers of its own, as on a robot.
+        self._tf = self._odometry.create_publisher(TFMessage, "/tf", 100)
         self.create_subscription(MarkerArray, "fspc/markers", lambda _: None, 10, raw=True)
         self.create_subscription(Detection3DArray, "fspc/detections", self._hear, 10, raw=True)
         self.create_subscription(DiagnosticArray, "/diagnostics", self._note, 10)
+
+    def close(self) -> None:
+        self.done.set()
+        self._odometry.close()
+        super().close()
 
     def stream(self) -> None:
         start = monotonic()
@@ -107,12 +114,12 @@ def main(
     rate: Annotated[float, typer.Option(min=0.5, help="Clouds a second.")] = 30.0,
     threads: Annotated[int, typer.Option(min=1)] = 2,
     teach_every: Annotated[float, typer.Option(min=0.1, help="Seconds between lessons.")] = 3.0,
-    large_buffers: Annotated[bool, typer.Option(help="Use fastdds_large_clouds.xml.")] = False,
+    large_buffers: Annotated[bool, typer.Option(help="For the camera's DDS too.")] = False,
     domain: Annotated[int, typer.Option(help="A ROS_DOMAIN_ID that nothing else uses.")] = 68,
 ) -> None:
     os.environ.update(loopback_environment(domain))
     if large_buffers:
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(large_clouds_profile())
+        use_large_buffers()
     recording = list(islice(scans(bag, topic) if bag else _simulated(), CLOUDS))
     torch_seconds = _seconds_to_import_torch()
     with TemporaryDirectory() as folder, closing(Bench(recording, rate)) as bench:
@@ -155,6 +162,8 @@ def _period(bench: Bench, process: psutil.Process, seconds: float) -> list[objec
     cpu = process.cpu_percent(seconds)
     numbers = range(first, len(bench.sent))
     sleep(0.5)  # For the last frames' results.
+    if process.status() == psutil.STATUS_ZOMBIE:
+        raise SystemExit(f"The node has died, with status {bench.watched[0].poll()}")
     delays = [bench.answered[n] - bench.sent[n] for n in numbers if n in bench.answered]
     reports = [values for time, values in bench.reports if time > start]
     lessons = [duration for time, duration in bench.lessons if time > start]

@@ -67,12 +67,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
     nodes = [node("fspc_ros", "classify", parameters, *file, on_exit=on_exit)]
     if given["bag"]:
         parameters = ["bag", "topic", "loop", "use_sim_time"]
-        profile = {"FASTRTPS_DEFAULT_PROFILES_FILE": str(CONFIG / "fastdds_large_clouds.xml")}
-        # Only a default: a profile of the user's may hold their discovery settings.
-        unset = {name: path for name, path in profile.items() if name not in context.environment}
-        nodes.append(
-            node("fspc_ros", "replay", parameters, "-p", "listener:=fspc", additional_env=unset)
-        )
+        nodes.append(node("fspc_ros", "replay", parameters, "-p", "listener:=fspc"))
     if given["rviz"].lower() == "true":
         frame = given["fixed_frame"].lstrip("/")
         options = [

@@ -1,7 +1,6 @@
 """Starting the nodes and calling them from a script: for the demo, benchmarks and tests."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -12,29 +11,13 @@ from time import monotonic, sleep
 from typing import IO, Any, TypeVar
 
 import rclpy
-from ament_index_python.packages import get_package_prefix, get_package_share_path
+from ament_index_python.packages import get_package_prefix
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from fspc_ros.errors import FspcError
 
 Result = TypeVar("Result")
-
-
-def loopback_environment(domain: int) -> dict[str, str]:
-    """Variables that keep DDS on this machine, and apart from any robot."""
-    return {
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
-        # Humble knows only this one, and later releases warn of it.
-        "ROS_LOCALHOST_ONLY": "1" if os.environ.get("ROS_DISTRO") == "humble" else "",
-        "ROS_STATIC_PEERS": "",
-        "ROS_DISCOVERY_SERVER": "",
-        "ROS_DOMAIN_ID": str(domain),
-    }
-
-
-def large_clouds_profile() -> Path:
-    return get_package_share_path("fspc_ros") / "config" / "fastdds_large_clouds.xml"
 
 
 class NodeProcess(subprocess.Popen[bytes]):

@@ -14,7 +14,8 @@ from std_srvs.srv import SetBool
 from fspc_ros.cli.console import print_table
 from fspc_ros.cli.options import Preset, Topic
 from fspc_ros.errors import FspcError
-from fspc_ros.ros.client import Client, NodeProcess, large_clouds_profile, loopback_environment
+from fspc_ros.ros.client import Client, NodeProcess
+from fspc_ros.ros.dds import loopback_environment
 from fspc_ros.ros.demo_scene import Thing, box_of, save_map_picture, write_walk
 from fspc_ros.srv import AddExemplar, FindObjects
 
@@ -33,7 +34,6 @@ def main(
 ) -> None:
     # Never in the user's own domain, where the bag's TF would reach a robot.
     os.environ.update(loopback_environment(68 if os.environ.get("ROS_DOMAIN_ID") == "69" else 69))
-    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(large_clouds_profile())
     with TemporaryDirectory() as folder, closing(Client("demo")) as client:
         bank = "" if bag else Path(folder, "bank.db")
         with NodeProcess("classify", {"bank": bank, "preset": preset, "viewer": viewer}) as node:

@@ -43,7 +43,9 @@ def _start(node_class: str) -> "Node":
     from rclpy.signals import SignalHandlerOptions
 
     from fspc_ros.ros.arguments import mend
+    from fspc_ros.ros.dds import use_large_buffers
 
+    use_large_buffers()
     with TemporaryDirectory() as folder:
         arguments = mend(sys.argv, folder)
         try:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import SubscriptionEventCallbacks
 from tf2_msgs.msg import TFMessage
 
@@ -20,6 +20,9 @@ from fspc_ros.ros.object_frames import frame_prefix
 # As tf2 has them.
 DYNAMIC_TF_QOS = QoSProfile(depth=100)
 STATIC_TF_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# A process that also sends clouds overruns its buffers now and then. A reliable reader would hold
+# back all later transforms until the lost one is resent, which takes Fast DDS up to three seconds.
+_LISTENING_QOS = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 _TF_LEAD_SECONDS = 0.9  # TF that is further ahead of a cloud, after a jump back, is from before it.
 
 
@@ -35,7 +38,7 @@ class Locator:
         self._last_frame, self._last_stamp = "", -math.inf
         self._expects_tf = True
         for topic, qos, static in (
-            ("/tf", DYNAMIC_TF_QOS, False),
+            ("/tf", _LISTENING_QOS, False),
             ("/tf_static", STATIC_TF_QOS, True),
         ):
             node.create_subscription(

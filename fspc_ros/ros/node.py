@@ -37,7 +37,7 @@ _IDLE_SECONDS = 0.4
 
 
 class ClassifyNode(Node):
-    """Four threads: the sensor's lane, the worker, the requests' lane, and the parameters'."""
+    """Clouds pass from the sensor's lane to a worker. Requests have a lane of their own."""
 
     def __init__(self) -> None:
         super().__init__("fspc")
@@ -51,7 +51,7 @@ class ClassifyNode(Node):
         self._last_frame = 0.0
 
         self._notices = Notices(self)
-        self._outputs = Outputs(self)
+        self._outputs = Outputs(self, self._on_fault)
         self._sensor = Sensor(self, self.settings[SensorSettings], self._notices, self._submit)
         self._health = Health(self, self._sensor, self._notices)
         requests = self._offer_services()
@@ -62,6 +62,7 @@ class ClassifyNode(Node):
 
     def close(self) -> None:
         self._worker.close()
+        self._outputs.close()
         if self._viewer:
             self._viewer.close()
         self.perception.teacher.classifier.close()

@@ -1,5 +1,6 @@
 """Publishes each frame's results. Nothing is built for a topic that nobody listens to."""
 
+from collections.abc import Callable
 from threading import Lock
 from time import monotonic
 
@@ -17,12 +18,13 @@ from fspc_ros.ros.detections import detections, labelled_points
 from fspc_ros.ros.locator import DYNAMIC_TF_QOS
 from fspc_ros.ros.markers import Sketch
 from fspc_ros.ros.object_frames import frame_prefix, object_frames
+from fspc_ros.ros.worker import Worker
 
 _FRAMES_PERIOD = 0.1  # Seconds between updates of the objects' TF frames.
 
 
 class Outputs:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, on_fault: Callable[[str], None]) -> None:
         self._markers = node.create_publisher(MarkerArray, "~/markers", 10)
         self._detections = node.create_publisher(Detection3DArray, "~/detections", 10)
         self._points = node.create_publisher(PointCloud2, "~/labelled_points", 2)
@@ -31,6 +33,13 @@ class Outputs:
         self._frames_due = 0.0
         self._sketch, self._audience = Sketch(), 0
         self._drawing = Lock()
+        # A whole cloud takes half as long to pack as to recognise, which frames must not wait for.
+        self._painter: Worker[tuple[View, Scan, Header]] = Worker(
+            lambda frame: self._points.publish(labelled_points(*frame)), on_fault
+        )
+
+    def close(self) -> None:
+        self._painter.close()
 
     def publish(self, view: View, scan: Scan, stamp: Time) -> None:
         with self._drawing:
@@ -41,7 +50,7 @@ class Outputs:
         if self._detections.get_subscription_count():
             self._detections.publish(detections(view, scan, header))
         if self._points.get_subscription_count():
-            self._points.publish(labelled_points(view, scan, header))
+            self._painter.submit((view, scan, header))
 
     def publish_frames(self, view: View, stamp: Time) -> None:
         if monotonic() >= self._frames_due:

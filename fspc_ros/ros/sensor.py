@@ -68,7 +68,7 @@ class Sensor:
         kinds = [PointCloud2, Image, CompressedImage]
         self._clouds = MatchedSubscription(node, "", kinds, self._on_cloud, group=lane)
         self._info = MatchedSubscription(node, "", [CameraInfo], self._on_info, group=lane)
-        self._imu = MatchedSubscription(node, "", [Imu], self.locator.imu.add, group=lane)
+        self._imu = MatchedSubscription(node, "", [Imu], self.locator.imu.add, "best_effort", lane)
         self._changed = node.create_guard_condition(self._resubscribe, lane)
         steady_timer(node, 0.25, self._release, lane)
 

@@ -10,7 +10,7 @@ import pytest
 if find_spec("rclpy") is None:
     collect_ignore_glob = ["test_*.py"]
 else:
-    from fspc_ros.ros.client import loopback_environment
+    from fspc_ros.ros.dds import loopback_environment
 
     from .harness import Probe
 

@@ -1,0 +1,24 @@
+"""Environment variables that set DDS up. It reads them when a process makes its first node."""
+
+import os
+
+from ament_index_python.packages import get_package_share_path
+
+
+def use_large_buffers() -> None:
+    """Unless the user has a Fast DDS profile, which may hold their discovery settings."""
+    if not {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"} & os.environ.keys():
+        profile = get_package_share_path("fspc_ros") / "config" / "fastdds_large_clouds.xml"
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(profile)
+
+
+def loopback_environment(domain: int) -> dict[str, str]:
+    """Variables that keep DDS on this machine, and apart from any robot."""
+    return {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        # Humble knows only this one, and later releases warn of it.
+        "ROS_LOCALHOST_ONLY": "1" if os.environ.get("ROS_DISTRO") == "humble" else "",
+        "ROS_STATIC_PEERS": "",
+        "ROS_DISCOVERY_SERVER": "",
+        "ROS_DOMAIN_ID": str(domain),
+    }
