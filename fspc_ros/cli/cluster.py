@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -29,9 +30,10 @@ def connect(jobs: int, scheduler: str | None, threads: int | None) -> Iterator[C
         yield client
 
 
-class _NoWebPages(WorkerPlugin):
+class _Quiet(WorkerPlugin):
     def setup(self, worker: Any) -> None:
         worker.http_server.stop()
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the client, which stops us.
 
 
 @contextmanager
@@ -68,7 +70,7 @@ def _local_cluster(jobs: int, threads: int | None) -> Iterator[LocalCluster]:
             security=True,
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-            plugins=(_NoWebPages(),),
+            plugins=(_Quiet(),),
             memory_limit=0,
             silence_logs=logging.CRITICAL,
         ) as cluster,

@@ -22,7 +22,9 @@ from fspc_ros.errors import FspcError
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run `fspc`. Always ends in `SystemExit`."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    logging.basicConfig(format="%(message)s")
+    handler = logging.StreamHandler()
+    handler.addFilter(logging.Filter("fspc_ros"))  # Dask and the parsers are talkative.
+    logging.basicConfig(format="%(message)s", handlers=[handler])
     app = _group(commands, arguments)
     app.callback()(_root)
     root = typer.main.get_command(app)

@@ -1,7 +1,5 @@
 """Which of a bag's topics holds the clouds, and which go with it."""
 
-from os.path import commonprefix
-
 from fspc_ros.errors import InputError
 from fspc_ros.io.bag import TF_MESSAGE, Bag
 from fspc_ros.io.depth import DEPTH_ENCODINGS, camera_info_topic, encoding_of
@@ -49,9 +47,10 @@ def tf_topics(bag: Bag, topic: str) -> list[str]:
 
 
 def imu_topic(bag: Bag, topic: str) -> str | None:
-    """The one whose name starts most like `topic`: a sensor's own is surest to have TF to it."""
+    """The one whose name is most like `topic`: a sensor's own is surest to have TF to it."""
     found = bag.topics_of("sensor_msgs/msg/Imu")
-    return max(found, key=lambda name: len(commonprefix([name, topic])), default=None)
+    parts = set(topic.split("/"))
+    return max(found, key=lambda name: len(parts.intersection(name.split("/"))), default=None)
 
 
 def _holds_depth(bag: Bag, topic: str) -> bool:
