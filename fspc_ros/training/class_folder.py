@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot.clouds import kept_points
+from fspc_ros.fewshot.clouds import KEPT_POINTS, kept_points
 from fspc_ros.fewshot.labels import clean_label
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.cloud import METRES_PER_UNIT
@@ -56,7 +56,7 @@ def read_object(
     path: Path, unit: str = "m", up: tuple[float, float, float] | None = None
 ) -> np.ndarray:
     """At most 1,024 points of a cloud or of a mesh's surface, in metres with z up."""
-    points = read_points(path)
+    points = read_points(path, KEPT_POINTS)
     try:
         points = kept_points(points)
     except InputError as error:

@@ -9,13 +9,17 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from fspc_ros.cli import options
-from fspc_ros.config.classifier import ClassifierSettings, Clusterer, Method, Reducer
 from fspc_ros.errors import InputError
 
 if TYPE_CHECKING:
     import numpy as np
 
     from fspc_ros.evaluation.study_report import Table
+
+# As in config.classifier, which is too slow to import for `--help`.
+Method = Literal["auto", "paper", "nearest", "prototypes", "logistic"]
+Reducer = Literal["tsne", "pca", "mds", "lle", "isomap"]
+Clusterer = Literal["dbscan", "kmeans", "gmm", "agglomerative", "spectral"]
 
 
 class Part(str, Enum):
@@ -85,6 +89,7 @@ def command(
 ) -> None:
     """Teach a few objects of each class, ask about the others, and write a report."""
     from fspc_ros.cli.console import track
+    from fspc_ros.config.classifier import ClassifierSettings
     from fspc_ros.evaluation import splits
     from fspc_ros.evaluation.comparisons import comparisons
     from fspc_ros.evaluation.study import Study, Variant
