@@ -17,7 +17,7 @@ EXTRAS["dev"] = [
     *EXTRAS["all"],
     "mypy",
     "playwright",
-    "psutil",
+    "psutil>=6",
     "pytest",
     "pytest-timeout",
     "ruff",

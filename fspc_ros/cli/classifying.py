@@ -9,13 +9,15 @@ import numpy as np
 
 from fspc_ros.cli.exports import Exports, Trail
 from fspc_ros.cli.fleet import Record
-from fspc_ros.cli.recognition import Recognition
+from fspc_ros.cli.recognition import Recognition, object_rotation
+from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.fewshot.clouds import teachable_points
 from fspc_ros.geometry.boxes import fit_box
-from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.sources import is_bag
 from fspc_ros.mapping.view import TrackedObject, View
+
+_FLAT_METRES = 0.001
 
 _log = logging.getLogger(__name__)
 
@@ -34,7 +36,7 @@ class Classifying:
         for number, scan in enumerate(self.recognition.scans(source)):
             view = self._whole(scan) if self.whole else self.recognition.look(scan)
             yield _record(source, number, scan, view)
-        self._explain_emptiness(source, view)
+        self._explain_emptiness(source, scan, view)
         self.exports.write(source, scan.xyz, view.objects, view.up)
 
     def _follow(self, source: Path) -> Iterator[Record]:
@@ -49,14 +51,14 @@ class Classifying:
                 if self.exports.shows_points and view.anchored:
                     trail.add(scan, view.visible)
             yield record | ({"map": [o.as_json() for o in view.objects]} if view.anchored else {})
-            self._explain_emptiness(source, view)
+            self._explain_emptiness(source, scan, view)
             self.exports.write_map(source, perception)
         if self.exports.shows_points:
             xyz, objects = trail.scene(view.objects) if view.anchored else (scan.xyz, view.objects)
             self.exports.write(source, xyz, objects, view.up)
 
     def _whole(self, scan: Scan) -> View:
-        upright = upright_rotation((0, 0, 1) if scan.up is None else scan.up)
+        upright = object_rotation(scan)
         points = teachable_points(scan.xyz) @ upright.T
         classifier = self.recognition.pipeline().classifier
         named = classifier.assign(classifier.describe([points]))
@@ -68,27 +70,31 @@ class Classifying:
         found = TrackedObject(1, label, score, box, indices, True, 1, scan.stamp, False)
         return View([found], scan.frame_id, up=upright[2], scan=scan, kept_points=len(points))
 
-    def _explain_emptiness(self, source: Path, view: View) -> None:
-        if view.objects or view.scan is None:
-            return
-        settings = self.recognition.segmentation
-        finite = view.scan.xyz[np.isfinite(view.scan.xyz).all(axis=-1)]
-        if not len(finite):
-            _log.warning(f"{source}: no objects, as the cloud has no finite points")
-            return
-        low, high = np.quantile(finite, (0.01, 0.99), axis=0)
-        span = " x ".join(f"{length:,.2f}" for length in high - low)
-        cause = (
-            f"only {view.kept_points:,} are {settings.min_range:g} to {settings.max_range:g} m "
-            "from the sensor. Try --max-range, --min-range, --unit or another --preset"
-            if view.kept_points < len(finite) / 2
-            else f"preset {settings.preset} sees only floor, walls or scraps in them. "
-            "Try another --preset, --voxel-size, --unit or --up"
+    def _explain_emptiness(self, source: Path, scan: Scan, view: View) -> None:
+        if not view.objects:
+            cause = _why_empty(scan.xyz, view.kept_points, self.recognition.segmentation)
+            _log.warning(f"{source}: no objects. {cause}")
+
+
+def _why_empty(xyz: np.ndarray, kept_points: int, settings: SegmentationSettings) -> str:
+    finite = xyz[np.isfinite(xyz).all(axis=-1)]
+    if not len(finite):
+        return "The cloud has no finite points."
+    low, high = np.quantile(finite, (0.01, 0.99), axis=0)
+    size = f"Its {len(finite):,} points span {' x '.join(f'{n:,.2f}' for n in high - low)} m"
+    if (high - low).min() < _FLAT_METRES:
+        return f"{size}: they are flat, as from a 2D scanner, and objects need three dimensions."
+    whole = "or --whole if the cloud is one object."
+    if kept_points < len(finite) / 2:
+        return (
+            f"{size}, and only {kept_points:,} are {settings.min_range:g} to "
+            f"{settings.max_range:g} m from the sensor. Try --max-range, --min-range, --unit, "
+            f"another --preset, {whole}"
         )
-        _log.warning(
-            f"{source}: no objects. Its {len(finite):,} points span {span} m, and {cause}; "
-            "or --whole, if the cloud is one object"
-        )
+    return (
+        f"{size}, and preset {settings.preset} sees only floor, walls or scraps in them. "
+        f"Try another --preset, --voxel-size, --unit, --up, {whole}"
+    )
 
 
 def _record(source: Path, number: int, scan: Scan, view: View) -> Record:

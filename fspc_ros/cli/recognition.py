@@ -11,6 +11,7 @@ import numpy as np
 
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.fewshot.bank import Bank
+from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.cloud import METRES_PER_UNIT, Scan
 from fspc_ros.io.sources import is_bag, scans
 from fspc_ros.mapping.view import TrackedObject, View
@@ -25,6 +26,12 @@ if TYPE_CHECKING:
 def absolute(path: Path | None) -> Path | None:
     """For a worker, which has a working folder of its own."""
     return path and path.absolute()
+
+
+def object_rotation(scan: Scan) -> np.ndarray:
+    """Stands a lone object upright. Without a scene to tell up, the sensor is taken as level."""
+    level = (0, -1, 0) if "optical" in scan.frame_id else (0, 0, 1)
+    return upright_rotation(level if scan.up is None else scan.up)
 
 
 def segmentation_settings(preset: str, **overrides: float | None) -> SegmentationSettings:

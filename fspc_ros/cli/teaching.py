@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from fspc_ros.cli.recognition import Recognition
+from fspc_ros.cli.recognition import Recognition, object_rotation
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.bank import Bank
 from fspc_ros.fewshot.clouds import kept_points
 from fspc_ros.geometry.boxes import Box, fit_box
-from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.sources import is_bag
 
 _REACH_METRES = 0.3  # From a point to the object that it picks.
@@ -72,7 +71,7 @@ def object_in(recognition: Recognition, source: Path) -> np.ndarray:
             f"{source} spans {span:.0f} m, too much for one object: give its --unit, or pick an "
             "object out of it with --object or --at"
         )
-    return points if scan.up is None else points @ upright_rotation(scan.up).T
+    return points @ object_rotation(scan).T.astype(np.float32)
 
 
 def _choose(

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from fspc_ros.io.bag_writer import write_bag
+from fspc_ros.io.cloud import Scan
 from fspc_ros.io.files import read_cloud, write_cloud
 
 
@@ -68,6 +69,33 @@ def test_a_bag_without_tf_is_tracked_in_the_sensors_frame(fspc, walk_scans):
     outcome = fspc("classify", "still", "--picture", "p.jpg")
     assert "in the last of 3 clouds" in outcome.out and "frame camera" in outcome.out
     assert Path("p.jpg").exists()
+
+
+@pytest.mark.parametrize(
+    "dirt",
+    [
+        np.zeros((30_000, 3)),
+        np.repeat([[np.nan] * 3, [np.inf] * 3, [-np.inf] * 3], 30_000, axis=0),
+        np.array([[1e9, 0, 0], [0, 3e38, 0]]),
+    ],
+    ids=["missed returns", "non-finite", "very distant"],
+)
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_a_sensors_dirt_and_precision_change_no_object(fspc, scene, dirt, dtype):
+    np.save("dirty.npy", np.concatenate([np.load(scene).reshape(-1, 3), dirt]).astype(dtype))
+    clean, dirty = fspc("classify", scene, "dirty.npy", "--json").records
+    assert dirty["objects"] == clean["objects"] != []
+
+
+def test_empty_clouds_in_a_bag_keep_their_line_and_stamp(fspc, walk_scans):
+    empties = [np.empty((0, 3)), np.full((4, 4, 3), np.nan)]
+    write_bag("gaps", [*(Scan(xyz, stamp=i + 1) for i, xyz in enumerate(empties)), walk_scans[0]])
+    records = fspc("classify", "gaps", "--json").records
+    assert [(r["stamp"], bool(r["objects"])) for r in records] == [
+        (1, False),
+        (2, False),
+        (100, True),
+    ]
 
 
 def test_one_bad_file_does_not_stop_a_folder(fspc, scene):

@@ -5,6 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from fspc_ros.fewshot.bank import Bank
+from fspc_ros.io.bag_writer import write_bag
+from fspc_ros.io.cloud import Scan
 
 
 def largest(objects):
@@ -24,6 +26,11 @@ def test_up_and_unit_stand_an_object_upright_in_metres(fspc, shapes):
     assert "--unit" in fspc("teach", "crate", "cad.npy").err
     fspc("teach", "crate", "cad.npy", "--unit", "mm", "--up", 0, 1, 0)
     assert_allclose(np.ptp(Bank().points(1), axis=0), (0.6, 0.4, 0.3), atol=1e-3)
+
+
+def test_an_object_in_an_optical_frame_is_not_taught_lying_down(fspc, shapes):
+    write_bag("crate", [Scan(np.load("crate.npy")[:, [0, 2, 1]], frame_id="rgb_optical_frame")])
+    assert "0.60 x 0.40 x 0.30 m" in fspc("teach", "crate", "crate").out
 
 
 @pytest.mark.parametrize("source", ["scene", "bag"])
