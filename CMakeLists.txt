@@ -21,5 +21,10 @@ install(PROGRAMS ${scripts} DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/fspc DESTINATION bin)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
 
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  ament_add_pytest_test(pytest test TIMEOUT 3600 WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+endif()
+
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

@@ -17,13 +17,16 @@ else
 fi
 . "$venv/bin/activate"
 
-echo "Installing the Python dependencies into $venv"
+log=$venv/install.log
+pip_install() { python -m pip install "$@" >>"$log" 2>&1; }
+trap 'tail -n 30 "$log"' ERR
+echo "Installing the Python dependencies, which takes a few minutes. Progress: $log"
 # Without a GPU, avoid the gigabytes of CUDA that come with the default build of torch.
 if ! python -m pip show -q torch 2>/dev/null && ! nvidia-smi >/dev/null 2>&1; then
-  python -m pip install -q "torch==$TORCH+cpu" 2>/dev/null ||
-    python -m pip install -q "torch==$TORCH" --index-url https://download.pytorch.org/whl/cpu
+  pip_install "torch==$TORCH+cpu" ||
+    pip_install "torch==$TORCH" --index-url https://download.pytorch.org/whl/cpu
 fi
-python -m pip install -q -e '.[dev]' "${ros[@]}"
+pip_install -e '.[dev]' "${ros[@]}"
 
 if [ -z "${ROS_DISTRO:-}" ]; then
   # The wheels' CMake files name the Python that built them: NumPy's headers are in the virtual

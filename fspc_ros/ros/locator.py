@@ -6,7 +6,6 @@ from collections.abc import Callable
 from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.subscription import SubscriptionEventCallbacks
 from tf2_msgs.msg import TFMessage
 
 from fspc_ros.config.node import NO_FIXED_FRAME
@@ -16,6 +15,7 @@ from fspc_ros.io.imu import ImuGravity
 from fspc_ros.io.locating import locate
 from fspc_ros.io.tf import TransformPendingError, TransformTree
 from fspc_ros.ros.object_frames import frame_prefix
+from fspc_ros.ros.subscription import subscribe
 
 # As tf2 has them.
 DYNAMIC_TF_QOS = QoSProfile(depth=100)
@@ -37,18 +37,8 @@ class Locator:
         self._own_frames = frame_prefix(node)
         self._last_frame, self._last_stamp = "", -math.inf
         self._expects_tf = True
-        for topic, qos, static in (
-            ("/tf", _LISTENING_QOS, False),
-            ("/tf_static", STATIC_TF_QOS, True),
-        ):
-            node.create_subscription(
-                TFMessage,
-                topic,
-                self._listener(static),
-                qos,
-                callback_group=group,
-                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-            )
+        subscribe(node, TFMessage, "/tf", self._listener(static=False), _LISTENING_QOS, group)
+        subscribe(node, TFMessage, "/tf_static", self._listener(static=True), STATIC_TF_QOS, group)
 
     def follow(self, frame: str, stamp: float) -> None:
         """Take note of a new cloud. If its stamp has gone back, a bag has started over."""

@@ -88,7 +88,6 @@ class ReplayNode(Node):
         while not answered.is_set() and not self._closing.is_set():
             if client.wait_for_service(timeout_sec=0.2):
                 client.call_async(request).add_done_callback(lambda _: answered.set())
-                self.executor.wake()
                 answered.wait(1.0)
 
     def _play(self, bag: Bag, publishers: dict[str, Publisher], clock: Publisher | None) -> None:

@@ -51,28 +51,25 @@ class MatchedSubscription:
         if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
         self._subscription, self._terms = None, terms
-        if terms is not None:
-            topic, kind, qos = terms
-            self._subscription = self._node.create_subscription(
-                kind,
-                topic,
-                self._callback,
-                qos,
-                callback_group=self._group,
-                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-            )
+        try:
+            self._subscription = self._subscribe(*terms) if terms else None
+        except RuntimeError as error:  # As when this node uses the topic with another type.
+            self._node.get_logger().error(f"Cannot subscribe to {self.topic}: {error}")
 
     def explain_silence(self) -> str:
-        """Who publishes the topic and how, and what to try."""
-        publishers = self._node.get_publishers_info_by_topic(self.topic)
-        text = f"{self.resolved_topic} has {len(publishers)} publisher(s)"
+        """Who publishes the topic and how, and what to try. Any thread may call."""
+        if not (topic := self.topic):
+            return "the node is not listening"
+        publishers = self._node.get_publishers_info_by_topic(topic)
+        text = f"{self._node.resolve_topic_name(topic)} has {len(publishers)} publisher(s)"
         if not publishers:
+            own = self._node.resolve_topic_name("~") + "/"
             others = [
                 name
                 for name, kinds in self._node.get_topic_names_and_types()
                 if kinds[0] in self._types
                 and self._node.count_publishers(name)
-                and not name.startswith(self._node.resolve_topic_name("~") + "/")
+                and not name.startswith(own)
             ]
             if others:
                 return f"{text}. Did you mean one of these? {', '.join(others)}"
@@ -87,6 +84,9 @@ class MatchedSubscription:
         if self.reliability == "reliable" and not _all_reliable(publishers):
             return f"{text}: {offers}. reliability is forced to reliable: set it to auto."
         return f"{text}: {offers}. If it is sending, large messages may be getting lost in DDS."
+
+    def _subscribe(self, topic: str, kind: type, qos: QoSProfile) -> Subscription:
+        return subscribe(self._node, kind, topic, self._callback, qos, self._group)
 
     def _wanted_terms(self, topic: str) -> tuple[str, type, QoSProfile] | None:
         if not topic:
@@ -106,6 +106,21 @@ class MatchedSubscription:
         )
         offered = {each.topic_type for each in usable} or self._types
         return topic, next(kind for name, kind in self._types.items() if name in offered), qos
+
+
+def subscribe(
+    node: Node,
+    kind: type,
+    topic: str,
+    callback: Callable[[Any], None],
+    qos: QoSProfile,
+    group: CallbackGroup | None,
+) -> Subscription:
+    """Without rclpy's QoS event handlers, which slow each wait and warn of passing mismatches."""
+    quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+    return node.create_subscription(
+        kind, topic, callback, qos, callback_group=group, event_callbacks=quiet
+    )
 
 
 def _all_reliable(publishers: list[Any]) -> bool:

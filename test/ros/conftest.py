@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-if find_spec("rclpy") is None:
+if not (find_spec("rclpy") and find_spec("fspc_ros.srv")):  # `make test` provides both.
     collect_ignore_glob = ["test_*.py"]
 else:
     from fspc_ros.ros.dds import loopback_environment

@@ -63,7 +63,7 @@ class Probe(Client):
         node = self.launch(executable, *ros_arguments, **{"bank": self.bank, **parameters})
         self.watched[:] = [node]
         self.wait_for(lambda: "Listening on" in self.log, "the node to start", START_SECONDS)
-        self._reports.clear()
+        self.wait_for(self.tf.get_subscription_count, "the node to listen to TF")
         self.report()
         return node
 

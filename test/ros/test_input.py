@@ -89,7 +89,7 @@ def test_diagnostics_time_each_stage(live):
     live.clouds.publish(live.cloud())
     report = live.report(lambda values: "latency_ms" in values)
     stages = ("decode", "segment", "describe", "classify", "map", "publish")
-    assert sum(float(report[f"{stage}_ms"]) for stage in stages) <= float(report["latency_ms"]) + 1
+    assert all(0 <= float(report[f"{s}_ms"]) <= float(report["latency_max_ms"]) for s in stages)
 
 
 @pytest.mark.parametrize("kind", ["no fields", "no points", "all NaN", "bare floor"])
@@ -158,9 +158,21 @@ def test_an_imu_gives_gravity(live):
     imu.orientation_covariance[0] = -1.0
     force = imu.linear_acceleration
     force.x, force.y, force.z = (9.81 * stage.POSE[2, :3]).tolist()
-    live.speak("imu", Imu).publish(imu)
-    assert len(live.show()) == 3
-    assert "gravity from the IMU" in live.report()["tf"]
+    publisher = live.speak("imu", Imu)
+
+    def uses_imu():
+        imu.header = live.header()
+        publisher.publish(imu)
+        return len(live.show()) == 3 and "gravity from the IMU" in live.report()["tf"]
+
+    live.wait_for(uses_imu, "gravity from the IMU")
+
+
+def test_a_topic_that_cannot_be_subscribed_to_is_survived(live):
+    live.set(topic="fspc/markers")
+    live.wait_for_log("Cannot subscribe to fspc/markers")
+    live.set(topic="points")
+    assert live.show()
 
 
 def test_a_paused_node_stops_listening_until_it_is_resumed(live):

@@ -29,9 +29,8 @@ def test_a_slow_node_drops_old_clouds_answers_meanwhile_and_stops_mid_frame(prob
         probe.clouds.publish(probe.cloud())
         assert probe.exemplars()
     probe.detections_at(probe.stamp)
-    report = probe.report()
+    report = probe.report(lambda r: int(r["dropped"]) + int(r["processed"]) == int(r["received"]))
     assert int(report["dropped"]) > 0
-    assert int(report["dropped"]) + int(report["processed"]) == int(report["received"])
     stamps = [stamp_of(array) for array in probe.detections]
     assert stamps == sorted(stamps)
 
@@ -80,13 +79,14 @@ def test_sigterm_stops_a_node_that_is_still_warming_up(probe):
     assert "Traceback" not in probe.log
 
 
-def test_a_bank_that_cannot_be_written_refuses_the_lesson_and_the_node_serves_on(live):
+def test_a_bank_that_is_damaged_in_use_refuses_lessons_and_the_node_serves_on(live):
     number = int(at(live.show(), stage.POST).id)
     assert live.teach("post", object_id=number).success
     contents = live.bank.read_bytes()
     live.bank.write_bytes(b"damaged " * 1000)
     refusal = live.teach("pillar", object_id=number)
     served = live.show()
+    live.wait_for_log("Serving what was taught so far")
     live.bank.write_bytes(contents)
     assert not refusal.success and str(live.bank) in refusal.message
     assert at(served, stage.POST).results[0].hypothesis.class_id == "post"
