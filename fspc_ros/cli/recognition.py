@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -36,8 +36,8 @@ def object_rotation(scan: Scan) -> np.ndarray:
 
 def segmentation_settings(preset: str, **overrides: float | None) -> SegmentationSettings:
     """The preset's settings, with those that the user gave in their place."""
-    given = {name: value for name, value in overrides.items() if value is not None}
-    return SegmentationSettings(preset=preset, **given)
+    given: dict[str, Any] = {name: value for name, value in overrides.items() if value is not None}
+    return SegmentationSettings(**given | {"preset": preset})
 
 
 @dataclass(frozen=True)

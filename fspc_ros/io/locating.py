@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.imu import ImuGravity
-from fspc_ros.io.tf import TransformTree
+from fspc_ros.io.tf import TransformError, TransformTree
 
 
 def locate(scan: Scan, tree: TransformTree, imu: ImuGravity, fixed_frame: str | None) -> Scan:
@@ -14,5 +14,11 @@ def locate(scan: Scan, tree: TransformTree, imu: ImuGravity, fixed_frame: str | 
     """
     if not fixed_frame:
         return replace(scan, up=imu.up(scan.frame_id, scan.stamp, tree))
-    pose = tree.lookup(fixed_frame, scan.frame_id, scan.stamp)
+    try:
+        pose = tree.lookup(fixed_frame, scan.frame_id, scan.stamp)
+    except TransformError:
+        if scan.stamp:
+            raise
+        # An unset stamp means the latest, as in tf2. But a simulation does start at 0.
+        pose = tree.lookup(fixed_frame, scan.frame_id)
     return replace(scan, pose=pose, up=pose[2, :3], fixed_frame=fixed_frame)

@@ -3,7 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation, Slerp
 
+from fspc_ros.io.cloud import Scan
 from fspc_ros.io.imu import ImuGravity
+from fspc_ros.io.locating import locate
 from fspc_ros.io.tf import TransformError, TransformPendingError, TransformTree
 
 QUARTER_ROLL = (np.sqrt(0.5), 0, 0, np.sqrt(0.5))
@@ -50,6 +52,14 @@ def test_a_failure_names_frames_and_gap(tree):
         tree.lookup("odom", "camera", 3.0)
     with pytest.raises(TransformError, match=r"'lidar' to 'odom'.*base, camera, imu, odom"):
         tree.lookup("odom", "lidar", 100.0)
+
+
+def test_a_stamp_of_zero_means_the_latest_unless_tf_was_there(ros2, tree):
+    scan = Scan(np.empty((0, 3)), frame_id="base")
+    assert locate(scan, tree, ImuGravity(), "odom").pose[0, 3] == 1
+    for stamp in (0, 1):
+        tree.add(ros2.transform("odom", "base", stamp, (stamp + 5, 0, 0)))
+    assert locate(scan, tree, ImuGravity(), "odom").pose[0, 3] == 5
 
 
 def test_a_slow_map_correction_holds_until_the_next(ros2, tree):
