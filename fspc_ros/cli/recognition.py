@@ -36,8 +36,8 @@ def object_rotation(scan: Scan) -> np.ndarray:
 
 def segmentation_settings(preset: str, **overrides: float | None) -> SegmentationSettings:
     """The preset's settings, with those that the user gave in their place."""
-    given: dict[str, Any] = {name: value for name, value in overrides.items() if value is not None}
-    return SegmentationSettings(**given | {"preset": preset})
+    values: dict[str, Any] = {"preset": preset, **overrides}
+    return SegmentationSettings(**{name: v for name, v in values.items() if v is not None})
 
 
 @dataclass(frozen=True)
