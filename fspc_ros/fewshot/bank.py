@@ -81,6 +81,11 @@ class Bank:
             raise InputError(f"teaching takes 1 to {MAX_EXEMPLARS:,} objects, not {len(clouds):,}")
         blobs = [kept_points(cloud).tobytes() for cloud in clouds]
         with self._changing() as change:
+            # The latest word on these very points stands.
+            contrary = Kind.TAUGHT if kind == Kind.REJECTED else Kind.REJECTED
+            for blob in blobs:
+                values = [checksum(blob), label, int(contrary)]
+                change.relabel(None, "cloud = ? AND +label = ? AND kind = ?", values)
             ids = [change.insert(label, kind, blob, time.time(), _note(source)) for blob in blobs]
             change.record(f"{'rejecting' if kind == Kind.REJECTED else 'teaching'} '{label}'")
         return ids

@@ -5,11 +5,10 @@ import sqlite3
 from collections.abc import Sequence
 
 from fspc_ros.fewshot.bank_file import BankError
-from fspc_ros.fewshot.labels import Kind
+from fspc_ros.fewshot.labels import MAX_LABELS, Kind
 
 UNDO_DEPTH = 100
 MAX_EXEMPLARS = 50_000
-MAX_LABELS = 500
 
 
 def checksum(points: bytes) -> int:
@@ -48,7 +47,7 @@ class Change:
 
     def relabel(self, label: str | None, where: str, values: Sequence[object]) -> int:
         """Give the exemplars that match an SQL condition a label, or None to remove them."""
-        condition = f"WHERE label IS NOT NULL AND {where}"
+        condition = f"WHERE +label NOT NULL AND {where}"
         found = self.database.execute(f"SELECT id, label FROM exemplars {condition}", values)
         matches = found.fetchall()
         self.database.execute(f"UPDATE exemplars SET label = ? {condition}", (label, *values))

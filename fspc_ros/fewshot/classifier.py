@@ -2,45 +2,41 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from fspc_ros.config.classifier import ClassifierSettings, StudySettings
+from fspc_ros.config.classifier import ClassifierSettings, Strategy, StudySettings, Transfer
 from fspc_ros.errors import InputError
 from fspc_ros.features.encoder import Encoder
-from fspc_ros.fewshot.atlas import Background, Layout, Sample
+from fspc_ros.fewshot.adaptation import transfer
+from fspc_ros.fewshot.answers import Assignment, Embedding
+from fspc_ros.fewshot.atlas import Layout, sample_with
+from fspc_ros.fewshot.background import Background
 from fspc_ros.fewshot.clouds import object_points, teachable_points
-from fspc_ros.fewshot.head import KernelHead, Prior
-from fspc_ros.fewshot.labels import UNKNOWN, Kind
-from fspc_ros.fewshot.paper import vote_in_clusters
-from fspc_ros.fewshot.plain import PLAIN_HEADS
-from fspc_ros.fewshot.study import cluster, reduce
+from fspc_ros.fewshot.knowledge import Knowledge
+from fspc_ros.fewshot.labels import UNKNOWN
+from fspc_ros.fewshot.lessons import Lessons
+from fspc_ros.fewshot.prior import Prior
+from fspc_ros.fewshot.suggestions import suggest
 from fspc_ros.fewshot.support import Support
 
 __all__ = ["UNKNOWN", "Assignment", "Embedding", "FewShotClassifier"]
 
-
-@dataclass(frozen=True, eq=False)
-class Assignment:
-    labels: np.ndarray  # (N,) a class, or UNKNOWN
-    scores: np.ndarray  # (N,) the chance that the label is right
-    familiarity: np.ndarray  # (N,) the chance that the object is of some taught class
-    probabilities: np.ndarray  # (N, C) over `classes`, given that it is
-    classes: np.ndarray  # (C,)
-
-
-@dataclass(frozen=True, eq=False)
-class Embedding:
-    positions: np.ndarray  # (N, 2)
-    clusters: np.ndarray  # (N,) -1 outside any cluster
-    labels: np.ndarray  # (N,) as taught, or else as assigned
-    taught: np.ndarray  # (N,) True for exemplars, which come first
+JOINT_BATCH = 16  # objects, from which `predict` maps them together with the exemplars
+_MOST_JOINT = 1500  # the rest of a batch is placed among a sample of this many
+_PRIORS: dict[str, Prior] = {}  # by fingerprint
 
 
 class FewShotClassifier:
+    """Names objects from a few exemplars. A cloud is (n, 3) in metres, with z up.
+
+    Until it is fitted, everything is unknown. Any thread may call, also while another teaches.
+    Each call on clouds has a twin on the features that `describe` gives.
+    """
+
     def __init__(
         self,
         model: str | Path | None = None,
@@ -63,86 +59,194 @@ class FewShotClassifier:
         self.encoder = encoder or Encoder(model or None, device)
         self.dimension = self.encoder.dimension
         self.fingerprint = f"{self.encoder.fingerprint}:{'sized' if use_size else 'unsized'}"
-        self.revision = 0
-        self._prior = Prior.of(*self.encoder.reference(use_size))
-        self._state = (np.array([], str), None, None)
-        self._seen = Sample()
+        self.revision = 0  # grows whenever labels may have changed
+        if self.fingerprint not in _PRIORS:
+            _PRIORS[self.fingerprint] = Prior.of(*self.encoder.reference(use_size))
+        self.prior = _PRIORS[self.fingerprint]
+        self._knowledge: Knowledge | None = None
+        self._seen = np.empty((0, self.dimension), np.float32)
+        self._layout: Layout | None = None
+        self._rng = np.random.default_rng(0)
+        self._teaching, self._observing = threading.RLock(), threading.Lock()
+        self._refits = Background(self._refit)
 
     @property
     def classes(self) -> np.ndarray:
-        return self._state[0]
+        knowledge = self._knowledge
+        return knowledge.lessons.names if knowledge else np.array([], str)
 
-    def describe(self, clouds: Sequence[np.ndarray]) -> np.ndarray:
-        objects = [object_points(cloud) for cloud in clouds]
-        usable = [i for i, points in enumerate(objects) if points is not None]
-        features = np.zeros((len(objects), self.dimension), np.float32)
-        if usable:
-            features[usable] = self.encoder.encode(
-                [objects[i] for i in usable], self.settings.use_size
-            )
-        return features
-
-    def fit(self, clouds: Sequence[np.ndarray], labels: ArrayLike) -> "FewShotClassifier":
+    def fit(self, clouds: Sequence[np.ndarray], labels: Any) -> "FewShotClassifier":
+        """Learn these exemplars, in the place of any earlier ones."""
         return self.fit_features(self.describe([teachable_points(c) for c in clouds]), labels)
 
-    def fit_features(self, features, labels, kinds=None) -> "FewShotClassifier":
-        keep = np.ones(len(features), bool) if kinds is None else np.array(kinds) != Kind.REJECTED
-        names, classes = np.unique(np.array(labels, str)[keep], return_inverse=True)
-        support = Support(features[keep], classes, np.ones(len(classes), np.float32), len(names))
-        self._state = (names, support, KernelHead(support, self._prior) if len(names) else None)
-        self.revision += 1
-        return self
-
-    def assign(self, features: np.ndarray) -> Assignment:
-        names, support, head = self._state
-        if head is None or not len(features):
-            n = len(features)
-            return Assignment(
-                np.full(n, UNKNOWN), np.ones(n), np.zeros(n), np.zeros((n, len(names))), names
-            )
-        probabilities, familiarity = head.judge(features)
-        if self.settings.method in PLAIN_HEADS:
-            probabilities = PLAIN_HEADS[self.settings.method](support)(features)
-        if self.settings.method == "paper":
-            positions = reduce(np.concatenate([support.features, features]), self.study.reducer)
-            clusters = cluster(positions, self.study, len(names))
-            probabilities, _ = vote_in_clusters(
-                positions, clusters, support.classes, self.study.neighbours
-            )
-        known = features.any(axis=1) & ((familiarity >= 0.5) | (not self.settings.reject_unknown))
-        labels = np.where(known, names[probabilities.argmax(axis=1)], UNKNOWN)
-        scores = np.where(known, probabilities.max(axis=1) * familiarity, 1 - familiarity)
-        return Assignment(labels, scores, familiarity, probabilities, names)
-
-    def predict_features(self, features: np.ndarray) -> np.ndarray:
-        return self.assign(features).labels
-
     def predict(self, clouds: Sequence[np.ndarray]) -> np.ndarray:
+        """Labels, `unknown` where rejected. The objects of a large batch affect each other."""
         return self.predict_features(self.describe(clouds))
 
     def score_samples(self, clouds: Sequence[np.ndarray]) -> np.ndarray:
+        """The chance that each object is of some taught class."""
         return self.assign(self.describe(clouds)).familiarity
 
-    def suggest_features(self, features: np.ndarray, count: int) -> np.ndarray:
-        return np.argsort(self.assign(features).familiarity)[:count]
+    def suggest(
+        self, clouds: Sequence[np.ndarray], count: int, strategy: Strategy = "auto"
+    ) -> np.ndarray:
+        """The indices of the objects most worth labelling, best first."""
+        return self.suggest_features(self.describe(clouds), count, strategy)
+
+    def observe(self, clouds: Sequence[np.ndarray]) -> "FewShotClassifier":
+        """Keep unlabelled objects in the map, where they vote from now on. Blocks for the refit."""
+        self._remember(self.describe(clouds))
+        with self._teaching:
+            self._refit()
+            self._adopt(self._knowledge)
+        return self
+
+    def adapt(self, clouds: Sequence[np.ndarray], method: Transfer = "auto") -> "FewShotClassifier":
+        """Learn from unlabelled objects of a new sensor or place, instead of any earlier such."""
+        return self.adapt_features(self.describe(clouds), method)
+
+    def undo_adaptation(self) -> "FewShotClassifier":
+        with self._teaching:
+            if self._knowledge:
+                lessons = self._knowledge.lessons
+                self._learn(replace(lessons, model_labelled=lessons.taught.take(slice(0))))
+        return self
+
+    def describe(self, clouds: Sequence[np.ndarray]) -> np.ndarray:
+        """(N, D) features. A cloud without a shape gets zeros, which are always unknown."""
+        objects = {
+            i: p for i, cloud in enumerate(clouds) if (p := object_points(cloud)) is not None
+        }
+        features = np.zeros((len(clouds), self.dimension), np.float32)
+        if objects:
+            encoded = self.encoder.encode(list(objects.values()), self.settings.use_size)
+            features[list(objects)] = encoded
+        return features
+
+    def fit_features(
+        self, features: np.ndarray, labels: Any, kinds: Any = None
+    ) -> "FewShotClassifier":
+        """`kinds` gives each row's `Kind`, if not all are taught."""
+        self._learn(Lessons.of(self._checked(features), labels, kinds))
+        return self
+
+    def assign(self, features: np.ndarray, jointly: bool = False) -> Assignment:
+        """Place each object in the kept map, or else map the batch `jointly`. Changes no state."""
+        knowledge, features = self._knowledge, self._checked(features)
+        if knowledge is None or not len(features):
+            return Assignment.unknown(len(features), self.classes)
+        shaped = features.any(axis=1)
+        if self.settings.method == "paper":
+            verdict = knowledge.judge_as_published(features, self._seen, self.study)
+        elif self.settings.method == "auto" and jointly and shaped.sum() >= JOINT_BATCH:
+            batch = np.random.default_rng(0).permutation(np.flatnonzero(shaped))[:_MOST_JOINT]
+            points = self.prior.project(np.concatenate([features[batch], self._seen]))
+            verdict = knowledge.mapped_with(points).judge(features)
+        else:
+            verdict = knowledge.judge(features)
+        return Assignment.of(verdict, knowledge.lessons.names, shaped, self.settings.reject_unknown)
+
+    def predict_features(self, features: np.ndarray) -> np.ndarray:
+        return self.assign(features, jointly=True).labels
+
+    def suggest_features(
+        self, features: np.ndarray, count: int, strategy: Strategy = "auto"
+    ) -> np.ndarray:
+        knowledge, features = self._knowledge, self._checked(features)
+        shaped = np.flatnonzero(features.any(axis=1))
+        points, rng = self.prior.project(features[shaped]), np.random.default_rng(self.revision)
+        return shaped[suggest(knowledge.head if knowledge else None, points, count, strategy, rng)]
 
     def observe_features(self, features: np.ndarray) -> None:
-        self._seen.add(features)
+        """For a live loop: the map is refitted in the background, and no label changes by that.
 
-    def embedding(self, features: np.ndarray | None = None) -> Embedding:
-        names, support, head = self._state
-        seen = self._seen.features(self.dimension) if features is None else features
-        taught = seen[:0] if head is None else head.anchors.features
-        layout = Layout.of(np.concatenate([taught, seen]), lambda f: f)
-        labels = np.concatenate(
-            [names[head.anchors.classes] if head else names, self.assign(seen).labels]
-        )
-        return Embedding(
-            layout.positions, layout.clusters, labels, np.arange(len(labels)) < len(taught)
-        )
+        The new map's clusters count from the next teaching on.
+        """
+        self._remember(features)
+        self._refits.request()
+
+    def adapt_features(
+        self, features: np.ndarray, method: Transfer = "auto"
+    ) -> "FewShotClassifier":
+        with self._teaching:
+            lessons, carried, _ = self._transfer(features, method)
+            self._learn(replace(lessons, model_labelled=carried))
+        return self
+
+    def transfer_labels(
+        self, features: np.ndarray, method: Transfer = "auto"
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that `adapt` would learn from, and their labels. Changes no state."""
+        lessons, carried, rows = self._transfer(features, method)
+        return rows, lessons.names[carried.classes]
+
+    def embedding(self) -> Embedding:
+        """The kept map, with what has been taught and seen since its last refit placed in it."""
+        knowledge, seen = self._knowledge, self._seen
+        points, labels = self._mapped(knowledge, seen), self.assign(seen).labels
+        if knowledge:
+            labels = np.concatenate(
+                [knowledge.lessons.names[knowledge.head.anchors.classes], labels]
+            )
+        layout = self._layout
+        if layout is None or not 0 < len(points) <= 1.2 * len(layout.points):
+            layout = Layout.of(points, layout)
+        places = layout.locate(points) if len(points) else (layout.positions, layout.clusters)
+        return Embedding(*places, labels, np.arange(len(points)) < len(points) - len(seen))
 
     def warm_up(self) -> None:
-        pass
+        """Load the kernels now: Numba holds the GIL to do so, which would stall a frame loop."""
+        points = self.prior.project(np.eye(8, self.dimension, dtype=np.float32))
+        Layout.of(points)
+        Support(points, np.zeros(8, np.int64), np.ones(8, np.float32), 1).condensed(4)
+        suggest(None, points, 1, "auto", np.random.default_rng(0))
 
     def close(self) -> None:
-        pass
+        """End the background refits."""
+        self._refits.close()
+
+    def _checked(self, features: np.ndarray) -> np.ndarray:
+        features = np.asarray(features, np.float32)
+        if len(features) and features.shape[1:] != (self.dimension,):
+            raise InputError(f"features are (N, {self.dimension}), not {features.shape}")
+        if not np.isfinite(features).all():
+            raise InputError("features must be finite")
+        return features.reshape(-1, self.dimension)
+
+    def _learn(self, lessons: Lessons) -> None:
+        with self._teaching:
+            known = len(lessons.names) > 0
+            self._adopt(Knowledge.of(lessons, self.prior, self.settings.method) if known else None)
+
+    def _adopt(self, knowledge: Knowledge | None) -> None:
+        layout, seen = self._layout, self._seen
+        if knowledge and layout and len(seen) and self.settings.method == "auto":
+            knowledge = knowledge.among(self.prior.project(seen), layout)
+        self._knowledge = knowledge
+        self.revision += 1
+
+    def _remember(self, features: np.ndarray) -> None:
+        features = self._checked(features)
+        with self._observing:
+            self._seen = sample_with(self._seen, features[features.any(axis=1)], self._rng)
+
+    def _mapped(self, knowledge: Knowledge | None, seen: np.ndarray) -> np.ndarray:
+        points = self.prior.project(seen)
+        return np.concatenate([knowledge.head.points, points]) if knowledge else points
+
+    def _refit(self) -> None:
+        if len(points := self._mapped(self._knowledge, self._seen)):
+            self._layout = Layout.of(points, self._layout)
+
+    def _transfer(
+        self, features: np.ndarray, method: Transfer
+    ) -> tuple[Lessons, Support, np.ndarray]:
+        knowledge, features = self._knowledge, self._checked(features)
+        if knowledge is None:
+            raise InputError("there is nothing to adapt: teach some objects first")
+        taught = knowledge.lessons.taught
+        rows, classes = transfer(method, knowledge.lessons, self.prior, features)
+        carried = Support(
+            features[rows], classes, np.ones(len(rows), np.float32), taught.class_count
+        )
+        return knowledge.lessons, carried, rows

@@ -7,6 +7,7 @@ from fspc_ros.errors import InputError
 
 UNKNOWN = "unknown"
 MAX_LABEL_LENGTH = 64  # characters
+MAX_LABELS = 500
 _UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")  # controls, lone surrogates, line and paragraph breaks
 
 

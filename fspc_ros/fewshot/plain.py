@@ -12,9 +12,8 @@ _QUERIES_AT_ONCE = 256
 
 
 def nearest_neighbour(support: Support) -> Probabilities:
-    order = np.argsort(support.classes, kind="stable")
-    rows = support.features[order]
-    starts = np.searchsorted(support.classes[order], np.arange(support.class_count))
+    ordered = support.by_class()
+    rows, starts = ordered.features, ordered.class_starts()
 
     def probabilities(features: np.ndarray) -> np.ndarray:
         parts = np.array_split(features, 1 + len(features) // _QUERIES_AT_ONCE)

@@ -9,7 +9,7 @@ from fspc_ros.fewshot.vectors import group_sums, nearest
 
 @dataclass(frozen=True, eq=False)
 class Support:
-    """Rows in the order of teaching. Every class below `class_count` has at least one."""
+    """Rows in the order of teaching."""
 
     features: np.ndarray  # (N, D) float32
     classes: np.ndarray  # (N,)
@@ -19,10 +19,20 @@ class Support:
     def __len__(self) -> int:
         return len(self.classes)
 
-    def take(self, rows: np.ndarray) -> "Support":
+    def take(self, rows: np.ndarray | slice) -> "Support":
         return Support(
             self.features[rows], self.classes[rows], self.weights[rows], self.class_count
         )
+
+    def by_class(self) -> "Support":
+        return self.take(np.argsort(self.classes, kind="stable"))
+
+    def class_starts(self) -> np.ndarray:
+        """Each class's first row, once they are `by_class`."""
+        return np.searchsorted(self.classes, np.arange(self.class_count))
+
+    def one_hot(self) -> np.ndarray:
+        return np.eye(self.class_count, dtype=np.float32)[self.classes]
 
     def joined(self, other: "Support") -> "Support":
         """With `other` as the older rows."""

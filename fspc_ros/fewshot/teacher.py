@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fspc_ros.config.classifier import Transfer
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.bank import Bank, Exemplar
 from fspc_ros.fewshot.bank_file import BankBusyError, BankError
@@ -70,7 +71,9 @@ class Teacher:
         with self._changing():
             return self.bank.merge(path)
 
-    def adapt(self, clouds: Sequence[np.ndarray], source: str = "") -> dict[str, int]:
+    def adapt(
+        self, clouds: Sequence[np.ndarray], source: str = "", method: Transfer = "auto"
+    ) -> dict[str, int]:
         """Carry the taught labels over to unlabelled objects from a new sensor or place.
 
         The best matches join the bank as model-labelled exemplars, in place of those of any
@@ -80,7 +83,7 @@ class Teacher:
         features = self.classifier.describe(objects)
         with self._changing():
             self.refresh()
-            chosen, labels = self.classifier.transfer_labels(features)
+            chosen, labels = self.classifier.transfer_labels(features, method)
             self.bank.replace_model_labelled(labels.tolist(), [objects[i] for i in chosen], source)
         return dict(sorted(Counter(labels.tolist()).items()))
 

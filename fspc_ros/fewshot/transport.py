@@ -1,59 +1,49 @@
-"""Matching source samples to target samples, by optimal transport or by nearness."""
-
-from collections.abc import Callable
+"""Optimal transport between two domains."""
 
 import numpy as np
 
-from fspc_ros.fewshot.vectors import nearest, squared_distances
+from fspc_ros.fewshot.vectors import softmax, squared_distances
 
-MAX_SIDE = 1024  # No cost matrix has more rows or columns: larger sets are matched in blocks.
-Plan = Callable[[np.ndarray, np.ndarray], np.ndarray]  # rows of source and target to their masses
+MAX_SIDE = 1024  # no cost matrix between samples has more rows or columns
+_ENTROPY = 0.1
+_STIFFNESS = 0.4  # 1 would hold the classes to equal shares, and 0 would leave them free
+_ITERATIONS = 20
 
 
-def carry(values: np.ndarray, targets: int, plan: Plan, rng: np.random.Generator) -> np.ndarray:
-    """For each target sample, the mean `values` (N, K) of the source samples matched to it.
+def exact_transport(
+    source: np.ndarray, values: np.ndarray, target: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """For each target sample, the mean `values` (N, K) of the source samples transported to it.
 
-    Large sets are dealt into random blocks, each a fair sample of its set, and transported block
-    to block (minibatch transport, Fatras et al., 2020), so time and memory grow linearly.
+    The cost is the L2 distance and all samples weigh alike, which forces the source's class
+    shares on the target. Large sets are dealt into random blocks, each a fair sample of its set,
+    and transported block to block, so that time and memory grow linearly.
     """
-    sources, sinks = (
-        np.array_split(rng.permutation(count), -(-count // MAX_SIDE))
-        for count in (len(values), targets)
-    )
-    sums, received = np.zeros((targets, values.shape[1])), np.zeros((targets, 1))
-    for turn in range(max(len(sources), len(sinks))):
-        rows, columns = sources[turn % len(sources)], sinks[turn % len(sinks)]
-        masses = plan(rows, columns)
-        sums[columns] += masses.T @ values[rows].astype(masses.dtype)
-        received[columns, 0] += masses.sum(axis=0)
-    return sums / np.maximum(received, 1e-30)
-
-
-def balanced(source: np.ndarray, target: np.ndarray) -> Plan:
-    """Exact transport under L2 cost. Every sample has one mass, which forces the source's shares."""
     import ot
 
-    def plan(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        cost = np.sqrt(squared_distances(source[rows], target[columns])).astype(np.float64)
-        return ot.emd(ot.unif(len(rows)), ot.unif(len(columns)), cost, numItermax=10_000_000)
+    sources, targets = (
+        np.array_split(rng.permutation(len(side)), -(-len(side) // MAX_SIDE))
+        for side in (source, target)
+    )
+    sums, received = np.zeros((len(target), values.shape[1])), np.zeros((len(target), 1))
+    for turn in range(max(len(sources), len(targets))):
+        rows, columns = sources[turn % len(sources)], targets[turn % len(targets)]
+        cost = np.sqrt(squared_distances(source[rows], target[columns]), dtype=np.float64)
+        masses = ot.emd(ot.unif(len(rows)), ot.unif(len(columns)), cost, numItermax=10_000_000)
+        sums[columns] += masses.T @ values[rows]
+        received[columns, 0] += masses.sum(axis=0)
+    return sums / received
 
-    return plan
 
+def relaxed_transport(cost: np.ndarray) -> np.ndarray:
+    """The plan (N, C) that sends all of each sample to classes, at costs from about -1 to 0.
 
-def relaxed(source: np.ndarray, classes: np.ndarray, target: np.ndarray, blur=0.1, stiff=0.5) -> Plan:
-    def plan(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        cost = squared_distances(source[rows], target[columns])
-        least = cost.min(axis=0)
-        scale = blur * np.median(least) + 1e-12
-        gibbs = np.exp(np.maximum((least - cost) / scale, -60))
-        of_row = classes[rows]
-        sizes = np.bincount(of_row)[of_row]
-        supply = (1 / sizes).astype(np.float32)
-        for _ in range(30):
-            reach = gibbs @ (1 / (supply @ gibbs))
-            fair = np.bincount(of_row, supply * reach)[of_row] / sizes
-            supply = ((fair + 0.5 / sizes) * (reach / reach.max() + 1e-20) ** -stiff).astype(np.float32)
-            supply = np.maximum(supply / supply.max(), 1e-8)
-        return supply[:, None] * gibbs
-
-    return plan
+    Sinkhorn's iteration for unbalanced transport, with only the classes' side relaxed: the shares
+    lean towards equal, which offsets the source model's bias, but a class may end with none.
+    """
+    gibbs = softmax(-cost.astype(np.float64) / _ENTROPY) + 1e-12
+    scales = np.ones(cost.shape[1])
+    for _ in range(_ITERATIONS):
+        scales = ((1 / (gibbs @ scales)) @ gibbs) ** -_STIFFNESS
+    plan = gibbs * scales
+    return plan / plan.sum(axis=1, keepdims=True)

@@ -12,7 +12,6 @@ from fspc_ros.geometry.jit import kernel
 MAX_MAPPED = 2500  # further points are placed among a sample of this many
 _EARLY_STEPS, _STEPS = 60, 240
 _EXAGGERATION = 8.0
-_PLACING_NEIGHBOURS = 3
 
 
 def tsne(
@@ -25,7 +24,7 @@ def tsne(
     if count > MAX_MAPPED:
         sample = np.random.default_rng(0).choice(count, MAX_MAPPED, replace=False)
         mapped = tsne(features[sample], perplexity, None if start is None else start[sample])
-        positions = place(features, features[sample], mapped)
+        positions, _ = place(features, features[sample], mapped)
         positions[sample] = mapped
         return positions
     features = (features - features.mean(axis=0)).astype(np.float32)
@@ -41,12 +40,19 @@ def tsne(
     return positions.T.copy()
 
 
-def place(features: np.ndarray, mapped: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """Where new points fall in a finished map, which does not move."""
-    neighbours, _ = nearest(features, mapped, _PLACING_NEIGHBOURS)
-    around = positions[neighbours]
-    # The median stays inside a cluster, where the mean would fall between two.
-    return 0.5 * (np.median(around, axis=1) + around[:, 0])
+def place(
+    features: np.ndarray, mapped: np.ndarray, positions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where new points fall in a finished map, which does not move, and beside which of its rows.
+
+    Each goes a little way from its nearest point towards the next, unless it is that very point.
+    """
+    neighbours, squares = nearest(features, mapped, 2)
+    first, second = positions[neighbours[:, 0]], positions[neighbours[:, -1]]
+    way = 0.5 * squares[:, :1] / (squares[:, -1:] + 1e-9)
+    # At most one map unit, the range of t-SNE's kernel, or it might land between two clusters.
+    way /= np.maximum(np.linalg.norm(second - first, axis=1, keepdims=True), 1)
+    return first + way * (second - first), neighbours[:, 0]
 
 
 def _principal_plane(centred: np.ndarray) -> np.ndarray:

@@ -1,0 +1,45 @@
+"""Work that must not hold up the frame loop."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+
+PAUSE = 2.0  # seconds before each run, which gathers requests and bounds the load
+_LOWEST_PRIORITY = 19
+
+
+class Background:
+    """Runs a job soon after each request, on a thread that lives only while there is work."""
+
+    def __init__(self, job: Callable[[], None]) -> None:
+        self._job = job
+        self._lock = threading.Lock()
+        self._wanted = False
+        self._closed = threading.Event()
+        self._thread: threading.Thread | None = None
+
+    def request(self) -> None:
+        with self._lock:
+            self._wanted = True
+            # A job that raised has printed its traceback and ended its thread: start another.
+            if not self._closed.is_set() and not (self._thread and self._thread.is_alive()):
+                self._thread = threading.Thread(target=self._run, name="fspc-refit", daemon=True)
+                self._thread.start()
+
+    def close(self) -> None:
+        """Wait for a job that is running, and start no other."""
+        self._closed.set()
+        if thread := self._thread:
+            thread.join()
+
+    def _run(self) -> None:
+        if sys.platform == "linux":  # where each thread has a priority of its own
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _LOWEST_PRIORITY)
+        while not self._closed.wait(PAUSE):
+            with self._lock:
+                if not self._wanted:
+                    self._thread = None
+                    return
+                self._wanted = False
+            self._job()

@@ -1,0 +1,40 @@
+"""A user's labelled features, checked and sorted by what each says."""
+
+from dataclasses import dataclass
+from itertools import compress
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from fspc_ros.errors import InputError
+from fspc_ros.fewshot.labels import MAX_LABELS, Kind, clean_label
+from fspc_ros.fewshot.support import Support
+
+
+@dataclass(frozen=True, eq=False)
+class Lessons:
+    """Only a label that was taught is a class. Other rows that name another are left out."""
+
+    names: np.ndarray  # (C,) sorted: strings, or objects if all the labels are integers
+    taught: Support
+    rejected: Support
+    model_labelled: Support
+
+    @classmethod
+    def of(cls, features: np.ndarray, labels: Any, kinds: Any = None) -> "Lessons":
+        labels = labels.tolist() if isinstance(labels, np.ndarray) else labels
+        if isinstance(labels, str) or len(labels) != len(features):
+            raise InputError(f"{len(features)} objects need a list of as many labels")
+        kinds = np.zeros(len(labels), int) if kinds is None else np.array(kinds, int)
+        numbered = len(labels) > 0 and all(isinstance(label, Integral) for label in labels)
+        cleaned = {label: label if numbered else clean_label(label) for label in set(labels)}
+        is_taught = (kinds == Kind.TAUGHT).tolist()
+        names = sorted({cleaned[label] for label in set(compress(labels, is_taught))})
+        if len(names) > MAX_LABELS:
+            raise InputError(f"a classifier knows at most {MAX_LABELS} labels, not {len(names)}")
+        number = {name: place for place, name in enumerate(names)}
+        classes = np.array([number.get(cleaned[label], -1) for label in labels], np.int64)
+        every = Support(features, classes, np.ones(len(classes), np.float32), len(names))
+        parts = (every.take((kinds == kind) & (classes >= 0)) for kind in Kind)
+        return cls(np.array(names, object if numbered else str), *parts)

@@ -1,0 +1,51 @@
+"""What an encoder's features are like before anything is taught, from its reference objects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fspc_ros.fewshot.vectors import unit
+
+_QUANTILES = np.linspace(0, 1, 201)
+_MOST_COMPARED = 768
+_RIVALS = 8  # classes that a stranger is assumed to be compared with
+_MOST_COUNTED = 16  # further exemplars of a class hardly bring its objects nearer
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    mean: np.ndarray  # (D,)
+    kin: np.ndarray  # quantiles of the cosine between two objects of one class
+    strangers: np.ndarray  # and between two of different classes
+
+    @classmethod
+    def of(cls, features: np.ndarray, classes: np.ndarray) -> "Prior":
+        mean = (features.sum(axis=0) / max(len(features), 1)).astype(np.float32)
+        sample = np.random.default_rng(0).permutation(len(features))[:_MOST_COMPARED]
+        points = unit(features[sample] - mean)
+        pairs = np.triu(np.ones((len(sample), len(sample)), bool), 1)
+        cosines = (points @ points.T)[pairs]
+        same = (classes[sample, None] == classes[sample])[pairs]
+        if same.all() or not same.any():  # no references to speak of: a typical encoder's figures
+            return cls(mean, 0.2 + 0.6 * _QUANTILES, 0.8 * _QUANTILES - 0.4)
+        return cls(mean, _quantiles(cosines[same]), _quantiles(cosines[~same]))
+
+    def project(self, features: np.ndarray) -> np.ndarray:
+        """Onto the unit sphere, where a dot product is a cosine."""
+        return unit(features - self.mean)
+
+    def expected(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The usual cosine to the nearest of so many exemplars: of their kin, and of a stranger.
+
+        The best of n draws lies near quantile n / (n + 1). Exemplars come from one place and
+        resemble each other, so they count as the root of their number.
+        """
+        draws = np.sqrt(np.clip(counts, 1, _MOST_COUNTED))
+        return (
+            np.interp(draws / (draws + 1), _QUANTILES, self.kin),
+            np.interp(draws / (draws + 1 / _RIVALS), _QUANTILES, self.strangers),
+        )
+
+
+def _quantiles(values: np.ndarray) -> np.ndarray:
+    return np.sort(values)[(_QUANTILES * (len(values) - 1)).astype(int)]

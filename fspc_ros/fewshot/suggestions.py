@@ -1,0 +1,41 @@
+"""Which objects are most worth a label."""
+
+import numpy as np
+
+from fspc_ros.config.classifier import Strategy
+from fspc_ros.fewshot.atlas import MAX_SEEN, Layout
+from fspc_ros.fewshot.dbscan import NOISE
+from fspc_ros.fewshot.head import Head
+from fspc_ros.fewshot.strategies import choose, doubt
+
+_UNNAMED_CLUSTER_WORTH = 2.0
+
+
+def suggest(
+    head: Head | None, points: np.ndarray, count: int, strategy: Strategy, rng: np.random.Generator
+) -> np.ndarray:
+    """Rows of projected points, best first. Without a head, one from each crowd."""
+    if head is None or not len(points):
+        return choose(strategy, np.ones((len(points), 1)), points, count, rng)
+    verdict = head.judge(points)
+    if strategy != "auto":
+        return choose(strategy, verdict.probabilities, points, count, rng)
+    # A label tells more of a class that has few, and most of a kind that has none.
+    exemplars = np.bincount(head.anchors.classes, head.anchors.weights)
+    known_worth = verdict.probabilities @ (1 / exemplars)
+    worth = known_worth + _STRANGE * (1 - verdict.familiarity) / (
+        doubt(verdict.probabilities) + 1e-3
+    )
+    worth *= np.where(_in_unnamed_cluster(head, points), _UNNAMED_CLUSTER_WORTH, 1)
+    return choose(strategy, verdict.probabilities, points, count, rng, head.points, worth)
+
+
+_STRANGE = 0.1
+
+
+def _in_unnamed_cluster(head: Head, points: np.ndarray) -> np.ndarray:
+    sample = points[:: 1 + len(points) // MAX_SEEN]
+    layout = Layout.of(np.concatenate([head.points, sample]))
+    clusters = layout.locate(points)[1]
+    named = layout.clusters[: len(head.points)][head.anchors.weights >= 1]
+    return (clusters != NOISE) & ~np.isin(clusters, named)

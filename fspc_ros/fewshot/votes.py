@@ -1,0 +1,77 @@
+"""Assigning within clusters: what its neighbours on the map say of each unlabelled object."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fspc_ros.fewshot.dbscan import NOISE
+from fspc_ros.fewshot.head import Head, Verdict
+from fspc_ros.fewshot.vectors import nearest
+
+_NEIGHBOURS = 12
+_SAY = 0.55  # the neighbours' share in a belief; the rest is the object's own features'
+_PASSES = 4
+_MOST_COMPARED = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """One row for each unlabelled object of a map. A new object takes its nearest one's place."""
+
+    points: np.ndarray  # (N, D) projected
+    shares: np.ndarray  # (N, C) of the vote; zeros outside any cluster
+    vouched: np.ndarray  # (N,) the cosine from which its cluster makes an object familiar, or 2
+
+    @classmethod
+    def count(
+        cls, head: Head, points: np.ndarray, positions: np.ndarray, clusters: np.ndarray
+    ) -> "Votes":
+        """The map's rows are the head's anchors, then the unlabelled `points`."""
+        anchors = len(head.points)
+        neighbours, squares = nearest(positions[anchors:], positions, _NEIGHBOURS + 1)
+        own = clusters[anchors:, None]
+        voters = (clusters[neighbours] == own) & (own != NOISE)
+        voters &= neighbours != anchors + np.arange(len(points))[:, None]
+        say = np.concatenate([np.minimum(head.anchors.weights, 1), np.ones(len(points))])
+        weights = voters * say[neighbours] / (1 + squares.astype(np.float64)) ** 2
+        weights = (weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)).astype("f4")
+        alone = head.judge(points).probabilities
+        beliefs = np.concatenate([head.anchors.one_hot(), alone])
+        for _ in range(_PASSES):
+            shares = (weights[:, None] @ beliefs[neighbours])[:, 0]
+            beliefs[anchors:] = _blend(alone, shares)
+        return cls(points, shares, _vouched(head, points, clusters))
+
+    def sway(self, head: Head, points: np.ndarray, verdict: Verdict) -> Verdict:
+        """The head's verdict on projected points, after the vote at their places."""
+        places, squares = (column[:, 0] for column in nearest(points, self.points, 1))
+        cosines = 1 - squares / 2
+        # What is nearer to an exemplar than to anything seen has no need of hearsay.
+        heard = cosines > verdict.likeness
+        swayed = _blend(
+            verdict.probabilities, self.shares[places] * heard[:, None] * verdict.allowed
+        )
+        backed = head.familiarity(cosines - self.vouched[places])
+        backed *= verdict.allowed[np.arange(len(points)), swayed.argmax(axis=1)]
+        # Hearsay makes an object familiar, but never as much as an exemplar would.
+        familiarity = np.maximum(verdict.familiarity, backed * (0.6 + 0.4 * verdict.familiarity))
+        return verdict._replace(probabilities=swayed, familiarity=familiarity)
+
+
+def _blend(own: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    return own * (1 - _SAY * shares.sum(axis=1, keepdims=True)) + _SAY * shares
+
+
+def _vouched(head: Head, points: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    """A cluster is one kind if its members would know each other. Then one label names it all."""
+    of_anchor, of_point = np.split(clusters, [len(head.points)])
+    vouched = np.full(len(points), 2, np.float32)
+    for cluster in np.setdiff1d(np.intersect1d(of_anchor, of_point), NOISE):
+        classes = head.anchors.classes[of_anchor == cluster]
+        members = points[of_point == cluster][:_MOST_COMPARED]
+        threshold = head.thresholds[classes[0]]
+        known = (members @ head.points[of_anchor == cluster].T).max(axis=1) >= threshold
+        tight = np.median(members @ members.T) >= threshold
+        if tight and known.any() and (classes == classes[0]).all():
+            vouched[of_point == cluster] = threshold
+    return vouched
