@@ -19,7 +19,7 @@ PRESETS: dict[str, dict[str, float]] = {
 class SegmentationSettings(Settings):
     """How a cloud is cut into objects. The preset supplies whatever is not given."""
 
-    preset: Preset = Field("room", description="Kind of scene: room, tabletop or lidar.")
+    preset: Preset = Field(default="room", description="Kind of scene: room, tabletop or lidar.")
     voxel_size: float = Field(ge=0.002, le=0.5, description="Edge of the finest voxel, in metres.")
     min_range: float = Field(
         ge=0.0, le=100.0, description="Points nearer to the sensor are dropped, in metres."
@@ -29,7 +29,7 @@ class SegmentationSettings(Settings):
     )
     min_voxels: int = Field(ge=1, le=100_000, description="Voxels that an object needs at least.")
     self_filter: tuple[float, float, float, float, float, float] = Field(
-        (0.0, 0.0, 0.0, 0.0, 0.0, 0.0),
+        default=(0.0, 0.0, 0.0, 0.0, 0.0, 0.0),
         description="The robot's body, dropped from the cloud: min x, y, z, then max x, y, z, "
         "in metres in the cloud's frame.",
     )

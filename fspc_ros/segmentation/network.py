@@ -34,7 +34,7 @@ class Round(NamedTuple):
 
 # Many small parts get a narrow network and a cautious merge. The last round only judges.
 ROUNDS = (
-    Round(32, 2, 8, 0.9),
+    Round(48, 2, 8, 0.9),
     Round(64, 2, 10, 0.75),
     Round(64, 3, 12, 0.5),
     Round(64, 2, 12, 1.0),

@@ -9,10 +9,11 @@ from fspc_ros.geometry.jit import kernel
 from fspc_ros.geometry.surface import Surface
 from fspc_ros.segmentation import context
 from fspc_ros.segmentation.patches import Patches
+from fspc_ros.segmentation.viewpoint import nearness_to_border
 
 # Columns of `Parts.sums`. The first ten are area and the area-weighted moments of position; all
 # but VOXELS are weighted by area.
-AREA, VOXELS, NORMAL, TRAITS, CONTEXT = 0, 10, 11, 14, 21
+AREA, VOXELS, NORMAL, TRAITS, CONTEXT = 0, 10, 11, 14, 22
 SUMS = CONTEXT + context.COLUMNS
 # Columns of `Parts.contact_sums`, summed over the border voxels.
 BORDER, POSITION, CONTACT_TRAITS, CONTACT_SUMS = 0, 1, 4, 10
@@ -38,8 +39,9 @@ def parts_of(surface: Surface, patches: Patches, upright: np.ndarray, is_view: b
     around, normals = context.context_of(
         patches.centres @ turn, patches.normals @ turn, patches.areas, is_view
     )
+    at_border = nearness_to_border(surface.centres) if is_view else np.zeros_like(surface.sizes)
     surface = surface._replace(centres=surface.centres @ turn, normals=surface.normals @ turn)
-    sums, reach = _summarise(surface, patches.of_voxel, normals, is_view)
+    sums, reach = _summarise(surface, at_border, patches.of_voxel, normals, is_view)
     sums[:, CONTEXT:] = around * sums[:, [AREA]]
     return Parts(sums, reach, *_join_contacts(*_border_contacts(surface, patches.of_voxel)))
 
@@ -54,7 +56,11 @@ def merged(parts: Parts, group_of_part: np.ndarray, count: int) -> Parts:
 
 @kernel
 def _summarise(
-    surface: Surface, of_voxel: np.ndarray, patch_normals: np.ndarray, is_view: bool
+    surface: Surface,
+    at_border: np.ndarray,
+    of_voxel: np.ndarray,
+    patch_normals: np.ndarray,
+    is_view: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Sums and reach of each patch. A scan's voxel normals are turned, in place, like its patch's."""
     sums = np.zeros((len(patch_normals), SUMS))
@@ -89,6 +95,7 @@ def _summarise(
             1.0, x, y, z, x * x, x * y, x * z, y * y, y * z, z * z, 1 / area, nx, ny, nz,
             abs(nz), 1.0 * (abs(nz) > 0.9), 1.0 * (abs(nz) < 0.2), abs(agreement),
             2.0 * surface.roughness[voxel], 4.0 * surface.rim[voxel], 4 * np.sqrt(spacing),
+            4.0 * at_border[voxel],
         )  # fmt: skip
         for column in range(CONTEXT):
             sums[patch, column] += area * terms[column]

@@ -20,7 +20,7 @@ from fspc_ros.segmentation.patches import Patches, grow_patches
 from fspc_ros.segmentation.rounds import Assembly, Judgement, assemble
 from fspc_ros.segmentation.sampling import Sample, sample_cloud
 
-_LEAST_WHOLENESS = 0.15  # below it, a part is most likely a scrap of something larger
+_LEAST_WHOLENESS = 0.2  # below it, a part is most likely a scrap of something larger
 _LEAST_DOUBT = 0.1  # affinity from which two objects might be one
 _NOTHING = Judgement(
     np.empty(0, np.int32),

@@ -8,6 +8,7 @@ from fspc_ros.geometry.jit import kernel
 _PROBES = 4000
 _FINE_BINS, _COARSE_BINS = 70.0, 8.0  # of direction, a radian
 _FEWEST_DIRECTIONS = 60  # fine ones; with fewer, the cloud lies far off to one side
+_BORDER_WIDTH = 0.06  # radians
 
 
 def seen_from_origin(points: np.ndarray, is_lidar: bool) -> bool:
@@ -71,3 +72,19 @@ def _crowding_with_range(probes: np.ndarray) -> float:
     distance -= distance.mean()
     doubt = 0.02  # where ranges hardly vary, lean towards a scan
     return float((np.mean(crowd * distance) + 2 * doubt) / (np.mean(distance**2) + doubt))
+
+
+def nearness_to_border(centres: np.ndarray) -> np.ndarray:
+    """1 for the voxels (V, 3) at the border of a view, falling to 0 a few degrees inside it.
+
+    A camera looks along one axis of its frame. A LiDAR's border is its highest and lowest ring.
+    """
+    x = np.ascontiguousarray(centres.T)
+    ahead = np.maximum(x.min(axis=1), -x.max(axis=1))
+    if ahead.max() > 0:
+        slopes = np.delete(x, ahead.argmax(), axis=0) / x[ahead.argmax()]
+    else:
+        slopes = x[2:] / (np.hypot(x[0], x[1]) + 1e-6)
+    low, high = slopes.min(axis=1, keepdims=True), slopes.max(axis=1, keepdims=True)
+    inset = np.minimum(slopes - low, high - slopes).min(axis=0)
+    return np.maximum(1 - inset / _BORDER_WIDTH, 0)

@@ -42,11 +42,11 @@ class CameraModel:
             aspect=pick(rng, 0.75, 0.5625) if stereo else 0.75,
             max_range=rng.uniform(4, 10),
             baseline=rng.uniform(0.02, 0.09) * pick(rng, -1, 1),
-            noise=log_uniform(rng, 0.0005, 0.002),
+            noise=log_uniform(rng, 0.0005, 0.003),
             noise_grain=rng.uniform(1.5, 5),
             waviness=log_uniform(rng, 0.0006, 0.0025)
             if stereo
-            else log_uniform(rng, 0.0002, 0.001),
+            else log_uniform(rng, 0.0002, 0.0018),
             step=0.0007 if stereo else rng.uniform(0.002, 0.0032),
             edge_jitter=rng.uniform(0.3, 1.3),
             blur=rng.uniform(0.7, 2.2),

@@ -136,6 +136,14 @@ def _store_room(room: Layout) -> None:
         )
 
 
+def _open_plan(room: Layout) -> None:
+    """A few ordinary corners in a wide, empty floor."""
+    for _ in some(room, 0, 3):
+        pick(room.rng, _office, _meeting_room, _store_room, _hallway)(room)
+    for _ in some(room, 1, 4):
+        room.anywhere(pick(room.rng, "cabinet", "person", "cart", "carton", "chair", "rack"))
+
+
 @dataclass(frozen=True)
 class Purpose:
     """`share` is how often it is drawn; the sizes are (width, depth)."""
@@ -148,12 +156,13 @@ class Purpose:
 
 
 PURPOSES = {
-    "office": Purpose(_office, 0.28, (3.2, 2.5), (6.8, 4.8)),
-    "meeting_room": Purpose(_meeting_room, 0.14, (4, 3.2), (9, 7)),
-    "living_room": Purpose(_living_room, 0.15, (3.8, 3), (7.5, 6)),
+    "office": Purpose(_office, 0.25, (3.2, 2.5), (6.8, 4.8)),
+    "meeting_room": Purpose(_meeting_room, 0.12, (4, 3.2), (9, 7)),
+    "living_room": Purpose(_living_room, 0.13, (3.8, 3), (7.5, 6)),
     "bedroom": Purpose(_bedroom, 0.15, (3.2, 3), (6, 5)),
     "kitchen": Purpose(_kitchen, 0.1, (3, 2.4), (6, 5)),
     "bathroom": Purpose(_bathroom, 0.07, (2, 1.7), (3.8, 3), most_doors=1),
     "hallway": Purpose(_hallway, 0.04, (5, 1.4), (13, 3), most_doors=6),
     "store_room": Purpose(_store_room, 0.07, (2.8, 2.2), (8, 6)),
+    "open_plan": Purpose(_open_plan, 0.07, (7, 6), (14, 11), most_doors=4),
 }

@@ -104,6 +104,11 @@ def _camera_pose(scene: Scene, rng: Generator) -> np.ndarray:
         return look_at(eyes[0], target, roll)
     away = np.linalg.norm((eyes - target)[:, :2], axis=1)
     eye = eyes[np.minimum(away, rng.uniform(1, 2.5)).argmax()]
+    if rng.random() < 0.2:  # Close up, as over a desk.
+        reach = min(1, rng.uniform(0.3, 1.2) / (np.linalg.norm((eye - target)[:2]) + 1e-6))
+        eye = np.append(
+            (target + reach * (eye - target))[:2], min(target[2] + rng.uniform(0.3, 0.9), 1.9)
+        )
     return look_at(eye, target + rng.normal(0, 0.2, 3), roll)
 
 

@@ -1,6 +1,5 @@
 """Training the segmenter on simulated scenes. Each round learns on what the one before leaves."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
@@ -20,9 +19,22 @@ from fspc_ros.training.loop import train
 from fspc_ros.training.segmenter_scenes import Example, examples_of
 from fspc_ros.training.segmenter_targets import Pack, pack_of, round_loss
 
+_SCENES, _STEPS, _BATCH = 3500, 5000, 48  # a scene gives about four examples
 _FEATURE_NOISE = 0.05  # so that nothing hangs on a detail that only the simulator gets just so
 _HELD_OUT = 0.03
 _UP_TOLERANCE = 4.0  # degrees
+
+
+def train_shipped_segmenter(
+    path: Path, meshes: Path | None, device: torch.device, seed: int = 0, effort: float = 1.0
+) -> dict[str, float]:
+    """Write the weights, and return their held-out figures. `effort` scales scenes and steps."""
+    scenes, steps = max(int(effort * _SCENES), 2), max(int(effort * _STEPS), 4)
+    examples = simulate_examples(scenes, meshes, seed)
+    batch = min(_BATCH, len(examples) // 3)
+    network, figures = train_segmenter(examples, steps, batch, device, seed)
+    network.save(path, {"scenes": scenes, "steps": steps, "seed": seed, **figures})
+    return figures
 
 
 def simulate_examples(scenes: int, meshes: Path | None, seed: int) -> list[Example]:
@@ -45,7 +57,7 @@ def train_segmenter(
     figures = {"up_right": _train_up(network.up, examples, steps, device, seed)}
     batches = [examples[start : start + batch] for start in range(0, len(examples), batch)]
     for number, (plan, net) in enumerate(zip(ROUNDS, network.rounds, strict=True), 1):
-        with ThreadPoolExecutor(os.cpu_count(), initializer=limit_threads, initargs=(1,)) as pool:
+        with ThreadPoolExecutor(4, initializer=limit_threads, initargs=(1,)) as pool:
             made = pool.map(partial(pack_of, plan=plan), batches)
             packs = [Pack(*(column.to(device) for column in pack)) for pack in made]
         figures[f"round_{number}_loss"] = _train_round(net, packs, number, steps, seed)

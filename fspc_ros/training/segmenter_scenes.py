@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.spatial.transform import Rotation
 
 from fspc_ros.config.segmentation import PRESETS, SegmentationSettings
+from fspc_ros.geometry.grouping import group
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.segmentation.graph import setting_flags
 from fspc_ros.segmentation.gravity import up_candidates
@@ -20,8 +21,10 @@ from fspc_ros.segmentation.sampling import sample_cloud
 from fspc_ros.simulation import scenes, sensors
 from fspc_ros.simulation.catalogue import Catalogue
 from fspc_ros.simulation.labels import CLASSES, FIXTURES, STRUCTURE
+from fspc_ros.simulation.scene import Scene
 
 FIRST_OBJECT = len(Structure)  # owners below this are the structure of that number
+_LEAST_VISIBLE = 0.3  # of an object's diagonal
 _FRAMES_A_SCENE = 6  # in which finding up is practised
 _OPTICAL_TO_BODY = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])
 _OPTICAL_TO_OPENGL = np.diag([1.0, -1, -1])
@@ -33,6 +36,7 @@ class Example:
     assembly: Assembly
     owners: sparse.csr_matrix  # (patches, owners): how many of a patch's voxels each owner has
     kind_of_owner: np.ndarray  # indexes the simulator's classes
+    is_scrap: np.ndarray  # of each owner: too little of it shows to be worth a box
     up_features: np.ndarray  # (frames, candidates, UP_FEATURES)
     up_errors: np.ndarray  # (frames, candidates), in degrees
 
@@ -42,15 +46,20 @@ def examples_of(seed: tuple[int, int], meshes: Path | None) -> list[Example]:
     rng, catalogue = np.random.default_rng(seed), _catalogue(meshes)
     if rng.random() < 0.4:
         scene = scenes.tabletop(rng, catalogue)
-        captures = [("tabletop", sensors.depth_camera(scene, rng)) for _ in range(2)]
+        captures = [("tabletop", _depth_frame(scene, rng)) for _ in range(3)]
     else:
         scene = scenes.room(rng, catalogue)
-        captures = [("room", sensors.depth_camera(scene, rng)) for _ in range(2)]
-        captures.append(("room", sensors.fused_scan(scene, rng)))
-        if rng.random() < 0.4:
+        captures = [("room", _depth_frame(scene, rng)) for _ in range(3)]
+        points = int(rng.choice([35_000, 50_000, 50_000, 100_000]))
+        captures.append(("room", sensors.fused_scan(scene, rng, points=points)))
+        if rng.random() < 0.5:
             captures.append(("lidar", sensors.lidar(scene, rng)))
-    examples = [_example(preset, capture, rng) for preset, capture in captures]
+    examples = [_example(preset, scene, capture, rng) for preset, capture in captures]
     return [example for example in examples if example]
+
+
+def _depth_frame(scene: Scene, rng: np.random.Generator) -> sensors.Capture:
+    return sensors.depth_camera(scene, rng, width=int(rng.choice([320, 320, 480])))
 
 
 @cache
@@ -58,7 +67,9 @@ def _catalogue(meshes: Path | None) -> Catalogue:
     return Catalogue(meshes)
 
 
-def _example(preset: str, capture: sensors.Capture, rng: np.random.Generator) -> Example | None:
+def _example(
+    preset: str, scene: Scene, capture: sensors.Capture, rng: np.random.Generator
+) -> Example | None:
     voxel_size = PRESETS[preset]["voxel_size"] * rng.uniform(0.8, 1.25)
     sample = sample_cloud(capture.xyz, SegmentationSettings(preset=preset, voxel_size=voxel_size))
     patches = grow_patches(sample.surface)
@@ -77,11 +88,14 @@ def _example(preset: str, capture: sensors.Capture, rng: np.random.Generator) ->
     kind_of_owner = np.zeros(owners.shape[1], np.int64)
     kind_of_owner[owner] = capture.classes.ravel()[kept]
     kind_of_owner[Structure.WALL :][:1] = CLASSES.index("wall")
+    is_scrap = np.r_[np.ones(FIRST_OBJECT, bool), _visible_share(scene, capture) < _LEAST_VISIBLE]
 
     turns = [_frame(capture, rng) for _ in range(_FRAMES_A_SCENE)]
     trials = [_up_trial(patches, flags, capture.up, turn) for turn in turns]
     up_features, up_errors = map(np.stack, zip(*trials, strict=True))
-    return Example(Assembly.of_patches(parts, flags), owners, kind_of_owner, up_features, up_errors)
+    return Example(
+        Assembly.of_patches(parts, flags), owners, kind_of_owner, is_scrap, up_features, up_errors
+    )
 
 
 def _owners(capture: sensors.Capture) -> np.ndarray:
@@ -96,6 +110,20 @@ def _owners(capture: sensors.Capture) -> np.ndarray:
         [Structure.FLOOR, Structure.CEILING, Structure.WALL, Structure.SUPPORT],
         FIRST_OBJECT + objects,
     )
+
+
+def _visible_share(scene: Scene, capture: sensors.Capture) -> np.ndarray:
+    """For each instance, the diagonal of what was seen of it over that of all of it."""
+
+    def diagonals(points: np.ndarray, instances: np.ndarray) -> np.ndarray:
+        members, starts = group(instances.astype(np.int32), len(scene.classes))
+        spans = np.split(points[members], starts[1:-1])
+        return np.array(
+            [np.linalg.norm(np.ptp(span, axis=0)) if len(span) else 0 for span in spans]
+        )
+
+    whole = diagonals(scene.triangles.reshape(-1, 3), np.repeat(scene.instances, 3))
+    return diagonals(capture.upright(), capture.instances.ravel()) / (whole + 1e-6)
 
 
 def _frame(capture: sensors.Capture, rng: np.random.Generator) -> np.ndarray:

@@ -50,7 +50,7 @@ def _graph_and_targets(example: Example, plan: Round) -> tuple[np.ndarray, ...]:
     structure = table[:, :FIRST_OBJECT] / voxels[:, None]
     structure[:, Structure.OBJECT] = 1 - structure.sum(axis=1)
     overlap = owned / (voxels + table.sum(axis=0)[owner] - owned)
-    whole = (owner >= FIRST_OBJECT) & (overlap > 0.5)
+    whole = ~example.is_scrap[owner] & (overlap > 0.5)
 
     other = graph.linked
     same = owner[:, None] == owner[other]
@@ -90,4 +90,4 @@ def _binary_loss(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 def _weighted_mean(losses: Tensor, weights: Tensor) -> Tensor:
-    return (losses * weights).sum() / weights.sum(dtype=torch.float32)
+    return (losses * weights).sum() / (weights.sum(dtype=torch.float32) + 1e-6)
