@@ -11,7 +11,7 @@ Preset = Literal["room", "tabletop", "lidar"]
 
 PRESETS: dict[str, dict[str, float]] = {
     "room": {"voxel_size": 0.03, "min_range": 0.2, "max_range": 10.0, "min_voxels": 20},
-    "tabletop": {"voxel_size": 0.007, "min_range": 0.05, "max_range": 2.0, "min_voxels": 30},
+    "tabletop": {"voxel_size": 0.008, "min_range": 0.05, "max_range": 2.0, "min_voxels": 30},
     "lidar": {"voxel_size": 0.05, "min_range": 0.5, "max_range": 30.0, "min_voxels": 15},
 }
 

@@ -14,6 +14,7 @@ from fspc_ros.segmentation.viewpoint import nearness_to_border
 # Columns of `Parts.sums`. The first ten are area and the area-weighted moments of position; all
 # but VOXELS are weighted by area.
 AREA, VOXELS, NORMAL, TRAITS, CONTEXT = 0, 10, 11, 14, 22
+AT_BORDER = CONTEXT - 1  # the last trait: 4 at the border of a view
 SUMS = CONTEXT + context.COLUMNS
 # Columns of `Parts.contact_sums`, summed over the border voxels.
 BORDER, POSITION, CONTACT_TRAITS, CONTACT_SUMS = 0, 1, 4, 10

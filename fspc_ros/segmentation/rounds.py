@@ -11,7 +11,7 @@ from fspc_ros.geometry.grouping import sum_rows
 from fspc_ros.segmentation.graph import Graph, graph_of
 from fspc_ros.segmentation.merging import merge_groups
 from fspc_ros.segmentation.network import ROUNDS, Round, SegmenterNet
-from fspc_ros.segmentation.parts import AREA, Parts, merged
+from fspc_ros.segmentation.parts import AREA, AT_BORDER, Parts, merged
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,7 @@ class Judgement(NamedTuple):
     part_of_patch: np.ndarray
     structure: np.ndarray  # (P, len(Structure))
     wholeness: np.ndarray  # (P,)
+    at_border: np.ndarray  # (P,): 1 for a part that lies all along the border of a view
     linked: np.ndarray  # (P, slots)
     affinity: np.ndarray  # (P, slots)
     patch_states: np.ndarray  # (patches, the rounds' widths together)
@@ -67,6 +68,7 @@ def assemble(network: SegmenterNet, assembly: Assembly) -> Judgement:
         assembly.part_of_patch,
         verdict.structure.softmax(1).numpy(),
         verdict.wholeness.sigmoid().numpy(),
+        assembly.parts.sums[:, AT_BORDER] / assembly.parts.sums[:, AREA] / 4,
         graph.linked,
         affinity,
         np.concatenate(states, axis=1),

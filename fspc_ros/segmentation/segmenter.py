@@ -21,10 +21,12 @@ from fspc_ros.segmentation.rounds import Assembly, Judgement, assemble
 from fspc_ros.segmentation.sampling import Sample, sample_cloud
 
 _LEAST_WHOLENESS = 0.2  # below it, a part is most likely a scrap of something larger
+_MOST_AT_BORDER = 0.4
 _LEAST_DOUBT = 0.1  # affinity from which two objects might be one
 _NOTHING = Judgement(
     np.empty(0, np.int32),
     np.empty((0, len(Structure))),
+    np.empty(0),
     np.empty(0),
     np.empty((0, 0), np.int64),
     np.empty((0, 0)),
@@ -118,10 +120,13 @@ class Segmenter:
     def _number_objects(self, judgement: Judgement, patch_of_voxel: np.ndarray) -> np.ndarray:
         part_of_voxel = look_up(judgement.part_of_patch, patch_of_voxel)
         voxels = np.bincount(part_of_voxel + 1, minlength=len(judgement.wholeness) + 1)[1:]
+        # Too little shows of a sliver at the edge of an image to box or to name it.
+        is_sliver = (judgement.at_border > _MOST_AT_BORDER) & (voxels < 0.05 * voxels.sum())
         is_object = (
             (judgement.structure[:, Structure.OBJECT] > 0.5)
             & (judgement.wholeness > _LEAST_WHOLENESS)
             & (voxels >= self.settings.min_voxels)
+            & ~(is_sliver & (self.settings.preset != "lidar"))
         )
         return np.where(is_object, np.cumsum(is_object) - 1, -1).astype(np.int32)
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.transform import Rotation
 
-from fspc_ros.config.segmentation import PRESETS, SegmentationSettings
+from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.geometry.grouping import group
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.segmentation.graph import setting_flags
@@ -24,6 +24,7 @@ from fspc_ros.simulation.labels import CLASSES, FIXTURES, STRUCTURE
 from fspc_ros.simulation.scene import Scene
 
 FIRST_OBJECT = len(Structure)  # owners below this are the structure of that number
+_VOXEL_SIZES = {"room": 0.03, "tabletop": 0.007, "lidar": 0.05}  # each varied by a quarter
 _LEAST_VISIBLE = 0.3  # of an object's diagonal
 _FRAMES_A_SCENE = 6  # in which finding up is practised
 _OPTICAL_TO_BODY = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])
@@ -70,7 +71,7 @@ def _catalogue(meshes: Path | None) -> Catalogue:
 def _example(
     preset: str, scene: Scene, capture: sensors.Capture, rng: np.random.Generator
 ) -> Example | None:
-    voxel_size = PRESETS[preset]["voxel_size"] * rng.uniform(0.8, 1.25)
+    voxel_size = _VOXEL_SIZES[preset] * rng.uniform(0.8, 1.25)
     sample = sample_cloud(capture.xyz, SegmentationSettings(preset=preset, voxel_size=voxel_size))
     patches = grow_patches(sample.surface)
     if len(patches.areas) < 5:
