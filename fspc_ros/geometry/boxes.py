@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import finite_kernel, kernel
 from fspc_ros.geometry.transforms import about_z, quaternion_of, transform
 
 _CORNER_SIGNS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -49,19 +49,22 @@ def fit_box(points: np.ndarray) -> Box:
 @kernel
 def tightest_box(points: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     """Heading, centre and size of `fit_box`, for float32 points near the origin."""
+    xy = np.empty((2, len(points)), np.float32)
+    for i in range(len(points)):
+        xy[0, i], xy[1, i] = points[i, 0], points[i, 1]
     heading, step = np.pi / 4, np.pi / 18
     for _ in range(2):
         around, least = heading, np.inf
         for turn in range(-4, 5):
-            x0, x1, y0, y1 = _footprint(points, around + turn * step)
+            x0, x1, y0, y1 = _footprint(xy, around + turn * step)
             # By area alone, the L that one view sees of a cabinet ties with its diagonal.
             cost = (x1 - x0) * (y1 - y0) + (x1 - x0 + y1 - y0) * _rim_gap(
-                points, around + turn * step, x0, x1, y0, y1
+                xy, around + turn * step, x0, x1, y0, y1
             )
             if cost < least:
                 heading, least = around + turn * step, cost
         step /= 8
-    x0, x1, y0, y1 = _footprint(points, heading)
+    x0, x1, y0, y1 = _footprint(xy, heading)
     if x1 - x0 < y1 - y0:
         heading -= np.pi / 2
         x0, x1, y0, y1 = -y1, -y0, x0, x1
@@ -71,26 +74,24 @@ def tightest_box(points: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     return heading, centre, np.array([x1 - x0, y1 - y0, z1 - z0], np.float64)
 
 
-@kernel
-def _footprint(points: np.ndarray, heading: float) -> tuple[float, float, float, float]:
-    cos, sin = np.cos(heading), np.sin(heading)
-    x0 = y0 = np.inf
-    x1 = y1 = -np.inf
-    for i in range(len(points)):
-        x, y = cos * points[i, 0] + sin * points[i, 1], cos * points[i, 1] - sin * points[i, 0]
-        x0, x1, y0, y1 = min(x0, x), max(x1, x), min(y0, y), max(y1, y)
+@finite_kernel
+def _footprint(xy: np.ndarray, heading: float) -> tuple[float, float, float, float]:
+    cos, sin = np.float32(np.cos(heading)), np.float32(np.sin(heading))
+    x0 = y0 = np.float32(1e30)
+    x1 = y1 = np.float32(-1e30)
+    for i in range(xy.shape[1]):
+        x, y = cos * xy[0, i] + sin * xy[1, i], cos * xy[1, i] - sin * xy[0, i]
+        x0, x1 = x if x < x0 else x0, x if x > x1 else x1
+        y0, y1 = y if y < y0 else y0, y if y > y1 else y1
     return x0, x1, y0, y1
 
 
-@kernel
-def _rim_gap(
-    points: np.ndarray, heading: float, x0: float, x1: float, y0: float, y1: float
-) -> float:
-    """Mean distance from a sample of the points to the nearest side of the footprint."""
-    cos, sin = np.cos(heading), np.sin(heading)
-    sample = range(0, len(points), 1 + len(points) // 256)
-    total = 0.0
-    for i in sample:
-        x, y = cos * points[i, 0] + sin * points[i, 1], cos * points[i, 1] - sin * points[i, 0]
+@finite_kernel
+def _rim_gap(xy: np.ndarray, heading: float, x0: float, x1: float, y0: float, y1: float) -> float:
+    """Mean distance from the points to the nearest side of the footprint."""
+    cos, sin = np.float32(np.cos(heading)), np.float32(np.sin(heading))
+    total = np.float32(0)
+    for i in range(xy.shape[1]):
+        x, y = cos * xy[0, i] + sin * xy[1, i], cos * xy[1, i] - sin * xy[0, i]
         total += min(x - x0, x1 - x, y - y0, y1 - y)
-    return total / len(sample)
+    return total / xy.shape[1]

@@ -34,24 +34,21 @@ def number_keys(keys: np.ndarray) -> tuple[np.ndarray, int, np.ndarray]:
     """Number int64 keys by first appearance: each one's number (-1 stays), their count, the table."""
     numbers = np.empty(len(keys), np.int32)
     rows = 64
-    while rows < min(2 * len(keys), 1 << 16):
+    while rows < min(2 * len(keys), 1 << 15):
         rows *= 2
     while True:
         table = np.full((rows, 2), -1, np.int64)
-        count, last_key, number = 0, -1, -1
+        count = 0
         for i in range(len(keys)):
-            # A sensor's successive points mostly share a voxel.
-            if keys[i] != last_key:
-                last_key, number = keys[i], -1
-                if last_key >= 0:
-                    slot = slot_of(table, last_key)
-                    if table[slot, 0] < 0:
-                        table[slot, 0], table[slot, 1] = last_key, count
-                        count += 1
-                        if 2 * count > rows:
-                            break
-                    number = table[slot, 1]
-            numbers[i] = number
+            numbers[i] = -1
+            if keys[i] >= 0:
+                slot = slot_of(table, keys[i])
+                if table[slot, 0] < 0:
+                    table[slot, 0], table[slot, 1] = keys[i], count
+                    count += 1
+                    if 2 * count > rows:
+                        break
+                numbers[i] = table[slot, 1]
         if 2 * count <= rows:
             return numbers, count, table
         rows *= 4

@@ -1,4 +1,4 @@
-"""The two ways in which this package compiles a function with Numba."""
+"""The ways in which this package compiles a function with Numba."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -19,6 +19,11 @@ _OPTIONS: dict[str, Any] = {
 def kernel(function: Function) -> Function:
     """Compile for one thread, with the GIL released."""
     return cast(Function, njit(**_OPTIONS)(function))
+
+
+def finite_kernel(function: Function) -> Function:
+    """A `kernel` that is never given NaN or infinity, so that its minima and maxima vectorise."""
+    return cast(Function, njit(**_OPTIONS | {"fastmath": True})(function))
 
 
 def parallel_kernel(function: Function) -> Function:

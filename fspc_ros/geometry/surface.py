@@ -36,7 +36,7 @@ def surface_of(centres: np.ndarray, sizes: np.ndarray) -> Surface:
     while len(grid) < _LEAST_CELL_FILL * (len(cells.starts) - 1) and edge < 3 * _CELL_EDGE:
         edge *= 1.4
         cells = cells_of(grid, edge)
-    neighbours = np.empty((len(grid), MOST_NEIGHBOURS), np.int32)
+    neighbours = np.empty((len(grid), MOST_NEIGHBOURS), np.uint32)
     spacing, roughness, rim = np.empty((3, len(grid)), np.float32)
     surface = Surface(centres, sizes, neighbours, np.empty_like(centres), spacing, roughness, rim)
     share(partial(_fill_lane, surface, grid, cells, edge), _LANES)
@@ -60,7 +60,7 @@ def _fill_lane(surface: Surface, grid: np.ndarray, cells: Cells, edge: float, la
             limit = _square_radius(squares, limit, np.float32(2.25 * edge * edge))
             count = 0
             for i in range(len(squares)):
-                found[count] = candidates[i]
+                found[np.uint64(count)] = candidates[i]
                 count += squares[i] < limit
             for slot in range(MOST_NEIGHBOURS):
                 surface.neighbours[voxel, slot] = found[slot] if slot < count else voxel

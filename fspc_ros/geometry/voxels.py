@@ -1,6 +1,7 @@
 """Voxel grids."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,9 +11,17 @@ from fspc_ros.geometry.jit import kernel
 
 @dataclass(frozen=True, eq=False)
 class Voxels:
+    """A sensor's successive points mostly share a voxel, so points are kept in runs."""
+
     centres: np.ndarray  # (V, 3): the mean of each voxel's points
     counts: np.ndarray  # (V,)
-    of_point: np.ndarray  # (N,), -1 for a dropped point
+    run_starts: np.ndarray  # run r is the points from run_starts[r] up to run_starts[r + 1]
+    of_run: np.ndarray  # -1 for a run of dropped points
+
+    @cached_property
+    def of_point(self) -> np.ndarray:
+        """(N,), -1 for a dropped point."""
+        return np.repeat(self.of_run, np.diff(self.run_starts))
 
 
 def voxelize(xyz: np.ndarray, size: float) -> Voxels:
@@ -20,13 +29,13 @@ def voxelize(xyz: np.ndarray, size: float) -> Voxels:
     points, origin = near_origin(xyz)
     voxels = voxels_of_keys(points, grid_keys(points, size))
     centres = (voxels.centres + origin).astype(np.result_type(xyz.dtype, np.float32))
-    return Voxels(centres, voxels.counts, voxels.of_point)
+    return replace(voxels, centres=centres)
 
 
 def voxels_of_keys(points: np.ndarray, keys: np.ndarray) -> Voxels:
-    of_point, count, _ = number_keys(keys)
-    centres, counts = _means(points, of_point, count)
-    return Voxels(centres, counts, of_point)
+    run_starts = _run_starts(keys)
+    of_run, count, _ = number_keys(keys.take(run_starts[:-1]))
+    return Voxels(*_means(points, run_starts, of_run, count), run_starts, of_run)
 
 
 def near_origin(xyz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -58,15 +67,33 @@ def grid_keys(points: np.ndarray, size: float) -> np.ndarray:
 
 
 @kernel
-def _means(points: np.ndarray, of_point: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _run_starts(keys: np.ndarray) -> np.ndarray:
+    starts = np.empty(len(keys) + 1, np.int32)
+    count, last = 0, -2
+    for i in range(len(keys)):
+        starts[count] = i
+        count += keys[i] != last
+        last = keys[i]
+    starts[count] = len(keys)
+    return starts[: count + 1]
+
+
+@kernel
+def _means(
+    points: np.ndarray, run_starts: np.ndarray, of_run: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
     sums = np.zeros((count, 4))
-    for i in range(len(points)):
-        voxel = of_point[i]
+    for run in range(len(of_run)):
+        voxel = of_run[run]
         if voxel >= 0:
-            sums[voxel, 0] += points[i, 0]
-            sums[voxel, 1] += points[i, 1]
-            sums[voxel, 2] += points[i, 2]
-            sums[voxel, 3] += 1
+            x = y = z = 0.0
+            # Unsigned, or Numba tests every index for wrapping round.
+            for i in range(np.uint32(run_starts[run]), np.uint32(run_starts[run + 1])):
+                x, y, z = x + points[i, 0], y + points[i, 1], z + points[i, 2]
+            sums[voxel, 0] += x
+            sums[voxel, 1] += y
+            sums[voxel, 2] += z
+            sums[voxel, 3] += run_starts[run + 1] - run_starts[run]
     centres, counts = np.empty((count, 3), np.float32), np.empty(count, np.int32)
     for voxel in range(count):
         counts[voxel] = sums[voxel, 3]

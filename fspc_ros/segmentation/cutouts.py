@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fspc_ros.geometry.boxes import Box, tightest_box
-from fspc_ros.geometry.grouping import group
+from fspc_ros.geometry.grouping import look_up
 from fspc_ros.geometry.jit import kernel
 from fspc_ros.geometry.transforms import about_z
 from fspc_ros.segmentation.segmenter import Segmentation
@@ -20,7 +20,9 @@ class Cutout(NamedTuple):
 
 
 def cut_out_all(segmentation: Segmentation) -> list[Cutout]:
-    members, starts = group(segmentation.ids, segmentation.count)
+    voxels = segmentation.voxels
+    object_of_run = look_up(segmentation.object_of_voxel, voxels.of_run)
+    members, starts = _members(voxels.run_starts, object_of_run, segmentation.count)
     spans = zip(starts, starts[1:], strict=False)
     return [cut_out(segmentation, members[start:stop]) for start, stop in spans]
 
@@ -31,6 +33,27 @@ def cut_out(segmentation: Segmentation, indices: np.ndarray) -> Cutout:
     heading, centre, size = tightest_box(points)
     box = Box(sample.origin + anchor + centre @ upright, size, upright.T @ about_z(heading))
     return Cutout(indices, points, box)
+
+
+@kernel
+def _members(
+    run_starts: np.ndarray, object_of_run: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Object k holds the points `members[starts[k] : starts[k + 1]]`, ascending."""
+    starts = np.zeros(count + 2, np.int64)
+    for run in range(len(object_of_run)):
+        if object_of_run[run] >= 0:
+            starts[object_of_run[run] + 2] += run_starts[run + 1] - run_starts[run]
+    starts = np.cumsum(starts)
+    members = np.empty(starts[-1], np.int32)
+    for run in range(len(object_of_run)):
+        if object_of_run[run] >= 0:
+            first, length = run_starts[run], run_starts[run + 1] - run_starts[run]
+            at = starts[object_of_run[run] + 1]
+            for step in range(length):
+                members[np.uint64(at + step)] = first + step
+            starts[object_of_run[run] + 1] += length
+    return members, starts[:-1]
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fspc_ros.geometry.grouping import number_keys, sum_rows
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import finite_kernel, kernel
 from fspc_ros.geometry.surface import Surface
 from fspc_ros.segmentation import context
 from fspc_ros.segmentation.patches import Patches
@@ -55,7 +55,7 @@ def merged(parts: Parts, group_of_part: np.ndarray, count: int) -> Parts:
     )
 
 
-@kernel
+@finite_kernel
 def _summarise(
     surface: Surface,
     at_border: np.ndarray,
@@ -65,7 +65,7 @@ def _summarise(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Sums and reach of each patch. A scan's voxel normals are turned, in place, like its patch's."""
     sums = np.zeros((len(patch_normals), SUMS))
-    reach = np.full((len(patch_normals), HEADINGS + 2), -np.inf, np.float32)
+    reach = np.full((len(patch_normals), HEADINGS + 2), -1e30, np.float32)
     centres, normals = surface.centres, surface.normals
     for voxel in range(len(of_voxel)):
         patch = of_voxel[voxel]

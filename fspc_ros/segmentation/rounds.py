@@ -49,8 +49,6 @@ class Judgement(NamedTuple):
     structure: np.ndarray  # (P, len(Structure))
     wholeness: np.ndarray  # (P,)
     at_border: np.ndarray  # (P,): 1 for a part that lies all along the border of a view
-    linked: np.ndarray  # (P, slots)
-    affinity: np.ndarray  # (P, slots)
     patch_states: np.ndarray  # (patches, the rounds' widths together)
 
 
@@ -69,7 +67,5 @@ def assemble(network: SegmenterNet, assembly: Assembly) -> Judgement:
         verdict.structure.softmax(1).numpy(),
         verdict.wholeness.sigmoid().numpy(),
         assembly.parts.sums[:, AT_BORDER] / assembly.parts.sums[:, AREA] / 4,
-        graph.linked,
-        affinity,
         np.concatenate(states, axis=1),
     )

@@ -22,14 +22,11 @@ from fspc_ros.segmentation.sampling import Sample, sample_cloud
 
 _LEAST_WHOLENESS = 0.2  # below it, a part is most likely a scrap of something larger
 _MOST_AT_BORDER = 0.4
-_LEAST_DOUBT = 0.1  # affinity from which two objects might be one
 _NOTHING = Judgement(
     np.empty(0, np.int32),
     np.empty((0, len(Structure))),
     np.empty(0),
     np.empty(0),
-    np.empty((0, 0), np.int64),
-    np.empty((0, 0)),
     np.empty((0, sum(plan.width for plan in ROUNDS)), np.float32),
 )
 
@@ -75,14 +72,6 @@ class Segmentation:
     def ids(self) -> np.ndarray:
         """The object of each point, flat."""
         return look_up(self.object_of_voxel, self.voxels.of_point)
-
-    def doubts(self) -> np.ndarray:
-        """Pairs (N, 2) of objects that might be one, likeliest first."""
-        parts, slots = np.nonzero(self.judgement.affinity > _LEAST_DOUBT)
-        order = np.argsort(-self.judgement.affinity[parts, slots])
-        pairs = np.column_stack([parts, self.judgement.linked[parts, slots]])[order]
-        pairs = self.object_of_part[pairs]
-        return pairs[(pairs[:, 0] >= 0) & (pairs[:, 0] < pairs[:, 1])]
 
 
 class Segmenter:
