@@ -10,7 +10,7 @@ import yaml
 
 from fspc_ros.errors import InputError
 
-_FLOAT, _INTEGER = "tag:yaml.org,2002:float", "tag:yaml.org,2002:int"
+_FLOAT, _INTEGER, _NULL = (f"tag:yaml.org,2002:{kind}" for kind in ("float", "int", "null"))
 
 
 def mend(arguments: list[str], folder: str) -> list[str]:
@@ -42,6 +42,8 @@ def _mended_file(path: str, overrides: dict[str, yaml.Node]) -> str:
     if not found:
         raise InputError(f"{path} must begin with the lines `/**:` and `  ros__parameters:`")
     for section in found:
+        if empty := [key.value for key, value in section.value if value.tag == _NULL]:
+            raise InputError(f'{path}: {empty[0]} has no value. For none, write {empty[0]}: ""')
         section.value = [
             (key, _uniform(overrides.get(key.value, value))) for key, value in section.value
         ]

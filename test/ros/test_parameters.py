@@ -76,6 +76,7 @@ def test_a_section_keyed_by_node_name_applies_in_a_namespace_and_yields_to_flags
         (section("voxel_size: 30"), r"voxel_size.*0\.002 to 0\.5"),
         (section("preset: kitchen"), "preset.*'room', 'tabletop' or 'lidar'"),
         (section("topic: my points"), "topic"),
+        (section("label:"), "label has no value"),
         ("max_range: 3.0\n", "ros__parameters"),
         ("", "ros__parameters"),
         ("/**:\n\tros__parameters:", "not valid YAML"),

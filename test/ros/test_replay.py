@@ -1,5 +1,8 @@
 """A bag played into the node."""
 
+import subprocess
+import sys
+
 from rosgraph_msgs.msg import Clock
 
 from fspc_ros.io.bag_writer import write_bag
@@ -27,3 +30,13 @@ def test_the_player_points_the_node_at_its_topic_and_plays_clouds_tf_and_clock(l
 def test_a_missing_bag_is_named(probe):
     assert probe.launch("replay", bag="nowhere.bag").wait(120) == 1
     assert "nowhere.bag does not exist" in probe.log
+
+
+def test_the_demo_plays_a_users_bag_and_saves_a_picture(tmp_path):
+    scans = [Scan(stage.capture().xyz, "", 1 + 0.2 * n, "camera", stage.POSE) for n in range(6)]
+    write_bag(tmp_path / "my bag", scans, "/depth/points")
+    command = [sys.executable, "-m", "fspc_ros.ros.demo", "--bag", "my bag"]
+    demo = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert demo.returncode == 0, demo.stderr
+    assert "The map holds 3 objects" in demo.stdout
+    assert (tmp_path / "out/demo.png").read_bytes().startswith(b"\x89PNG")
