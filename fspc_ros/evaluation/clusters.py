@@ -1,7 +1,6 @@
 """Scoring clusters against classes or instances, and comparing the ways to cluster."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import get_args
 
@@ -11,13 +10,12 @@ from sklearn import metrics
 from fspc_ros.config.semantics import Algorithm, ClusterSettings, Space
 from fspc_ros.semantics.clustering import (
     Clustering,
-    cluster_features,
     cluster_room,
-    separation_of,
+    measured,
     split_clusters,
 )
 from fspc_ros.semantics.labeller import PointLabeller
-from fspc_ros.semantics.room import Room, thin
+from fspc_ros.semantics.room import Room
 
 Scores = dict[str, float]
 AGREEMENTS = ("homogeneity", "ARI", "FMI", "AMI", "cluster purity", "label purity")
@@ -110,7 +108,4 @@ def variants(room: Room, settings: ClusterSettings) -> Iterator[tuple[str, Clust
 def segmenter_clustering(room: Room, settings: ClusterSettings) -> Clustering:
     """Our objects, and the connected parts of floor, wall and ceiling. Nothing is fitted."""
     instances = PointLabeller.untrained(voxel_size=settings.voxel_size).parse(room.xyz).instances
-    voxels, _ = thin(replace(room, labels=instances), settings.voxel_size)
-    rows = np.random.default_rng(settings.seed).permutation(len(voxels.xyz))
-    separation = separation_of(cluster_features(voxels, settings)[rows], voxels.labels[rows])
-    return Clustering(instances, int(instances.max()) + 1, {}, *separation)
+    return measured(room, instances, settings)

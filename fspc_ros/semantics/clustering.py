@@ -56,7 +56,16 @@ def split_clusters(room: Room, clustering: Clustering, settings: ClusterSettings
     """Each cluster cut into its parts that are connected by steps of `settings.split` or less."""
     voxels, of_point = thin(Room(room.xyz, clustering.clusters), settings.voxel_size)
     parts = connected_parts(voxels.xyz, voxels.labels, settings.split)
-    return replace(clustering, clusters=look_up(parts, of_point))
+    split = measured(room, look_up(parts, of_point), settings)
+    return replace(split, count=clustering.count, sweep=clustering.sweep)
+
+
+def measured(room: Room, clusters: np.ndarray, settings: ClusterSettings) -> Clustering:
+    """Any grouping of the room's points, with its separation in the features of `settings`."""
+    voxels, _ = thin(replace(room, labels=clusters), settings.voxel_size)
+    rows = np.random.default_rng(settings.seed).permutation(len(voxels.xyz))
+    separation = separation_of(cluster_features(voxels, settings)[rows], voxels.labels[rows])
+    return Clustering(clusters, int(clusters.max()) + 1, {}, *separation)
 
 
 def cluster_features(room: Room, settings: ClusterSettings) -> np.ndarray:

@@ -10,6 +10,9 @@ from fspc_ros.errors import InputError
 from fspc_ros.semantics.forest import Forest
 from fspc_ros.semantics.method import prefixed, under
 
+# From features, labels and weights to a fitted scikit-learn forest.
+Grow = Callable[[np.ndarray, np.ndarray, np.ndarray], Any]
+
 
 class Samples(NamedTuple):
     shape: np.ndarray  # (N, F)
@@ -24,20 +27,14 @@ class ColorForests:
     colored: Forest | None
 
     @classmethod
-    def fit(
-        cls, samples: Sequence[Samples], class_count: int, grow: Callable[..., Any]
-    ) -> "ColorForests":
-        """`grow(features, labels, weights)` returns a fitted scikit-learn forest."""
-
-        def forest(rows: list[tuple[np.ndarray, ...]]) -> Forest:
-            return Forest.of(grow(*map(np.concatenate, zip(*rows, strict=True))), class_count)
-
-        plain = forest([(s.shape, s.labels, s.weights) for s in samples])
+    def fit(cls, samples: Sequence[Samples], class_count: int, grow: Grow) -> "ColorForests":
+        plain = grown_on([(s.shape, s.labels, s.weights) for s in samples], class_count, grow)
         painted = [s for s in samples if s.color is not None]
         # A class that was only ever seen without colour must not be lost to scans that have it.
         if _classes(painted) != _classes(samples):
             return cls(plain, None)
-        return cls(plain, forest([(np.c_[s.shape, s.color], s.labels, s.weights) for s in painted]))
+        rows = [(np.c_[s.shape, s.color], s.labels, s.weights) for s in painted]
+        return cls(plain, grown_on(rows, class_count, grow))
 
     def probabilities(self, shape: np.ndarray, color: np.ndarray | None) -> np.ndarray:
         if color is None or self.colored is None:
@@ -54,6 +51,11 @@ class ColorForests:
         if plain.shares.shape[1] != class_count:
             raise InputError("the model's trees and its list of classes disagree: train it again")
         return cls(plain, Forest(**colored) if colored else None)
+
+
+def grown_on(batches: Sequence[tuple[np.ndarray, ...]], class_count: int, grow: Grow) -> Forest:
+    """Each batch holds the three arguments of `grow`."""
+    return Forest.of(grow(*map(np.concatenate, zip(*batches, strict=True))), class_count)
 
 
 def _classes(samples: Sequence[Samples]) -> set[int]:

@@ -1,4 +1,8 @@
-"""The default method: classify pieces of the segmenter's patches by their context."""
+"""The default method: classify pieces of the segmenter's patches by their context.
+
+Two forests vote. One sees every feature, and excels in rooms like those it learned from. The other
+sees little but what the segmenter learned in simulation, which carries over to unlike furniture.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,15 +18,17 @@ from fspc_ros.errors import InputError
 from fspc_ros.geometry.transforms import about_z
 from fspc_ros.segmentation.network import SegmenterNet, load_network
 from fspc_ros.segmentation.segmenter import Segmenter
-from fspc_ros.semantics.color_forests import ColorForests, Samples
+from fspc_ros.semantics.color_forests import ColorForests, Samples, grown_on
+from fspc_ros.semantics.forest import Forest
 from fspc_ros.semantics.method import Syllabus, prefixed, under
-from fspc_ros.semantics.piece_features import color_features, shape_features
+from fspc_ros.semantics.piece_features import GENERAL, color_features, shape_features
 from fspc_ros.semantics.pieces import Pieces, pieces_of
 from fspc_ros.semantics.room import Room, scene_scale
 from fspc_ros.semantics.segments import split_tile
 from fspc_ros.semantics.tiles import Verdict
 
 _SAMPLES = 40_000
+_GENERAL_SHARE = 0.45  # of the vote
 _CLASS_BALANCE = 0.7  # 0 draws classes as often as they occur, 1 draws all alike
 _MOST_VERSIONS, _VOXELS_TO_DESCRIBE = 8, 3_000_000
 _LEAST_STRETCH, _MOST_STRETCH = (0.8, 0.8, 0.9), (1.2, 1.2, 1.1)
@@ -32,6 +38,7 @@ class PatchForest:
     """Saved with the segmenter that it learned on, so that a later release cannot unsettle it."""
 
     _forests: ColorForests
+    _general: Forest
 
     def __init__(self, settings: LabellerSettings) -> None:
         self._settings, self._network = settings, load_network()
@@ -52,25 +59,29 @@ class PatchForest:
         if not samples:
             raise InputError("the scans are too sparse to have surfaces: are they in metres?")
         self._forests = ColorForests.fit(samples, syllabus.class_count, self._grow)
+        rows = [(each.shape[:, GENERAL], each.labels, each.weights) for each in samples]
+        self._general = grown_on(rows, syllabus.class_count, self._grow)
 
     def label(self, tile: Room) -> Verdict:
         described = self._describe(tile)
         if described is None:
             return Verdict.unsure(len(tile.xyz))
         pieces, shape, color = described
-        labels, confidence, _ = Verdict.of(
-            _smoothed(self._forests.probabilities(shape, color), pieces)
-        )
+        votes = (1 - _GENERAL_SHARE) * self._forests.probabilities(shape, color)
+        votes += _GENERAL_SHARE * self._general.probabilities(shape[:, GENERAL])
+        labels, confidence, _ = Verdict.of(_smoothed(votes, pieces))
         return Verdict(
             *(values[pieces.of_point] for values in (labels, confidence, pieces.objects))
         )
 
     def tensors(self) -> dict[str, np.ndarray]:
         weights = {name: value.numpy() for name, value in self._network.state_dict().items()}
-        return self._forests.tensors() | prefixed("segmenter", weights)
+        general = prefixed("general", vars(self._general))
+        return self._forests.tensors() | general | prefixed("segmenter", weights)
 
     def restore(self, tensors: dict[str, np.ndarray], class_count: int) -> None:
         self._forests = ColorForests.restore(tensors, class_count)
+        self._general = Forest(**under("general", tensors))
         self._network = SegmenterNet().eval().requires_grad_(False)
         weights = under("segmenter", tensors)
         self._network.load_state_dict({name: torch.tensor(t) for name, t in weights.items()})
@@ -106,7 +117,7 @@ class PatchForest:
 
         return ExtraTreesClassifier(
             self._settings.trees,
-            min_samples_leaf=min(4, 1 + len(labels) // 5000),
+            min_samples_leaf=1 + len(labels) // 3000,
             n_jobs=numba.get_num_threads(),
             random_state=self._settings.seed,
         ).fit(features, labels, weights)

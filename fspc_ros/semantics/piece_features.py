@@ -7,13 +7,15 @@ from fspc_ros.compute import small_inference
 from fspc_ros.geometry.grouping import sum_rows
 from fspc_ros.segmentation.network import ROUNDS, SegmenterNet
 from fspc_ros.segmentation.segmenter import Segmentation
-from fspc_ros.semantics.pieces import AREA, HEIGHT, NZ, STRUCTURE, TRAITS, Pieces
+from fspc_ros.semantics.pieces import AREA, COLUMNS, HEIGHT, NZ, STRUCTURE, TRAITS, Pieces
 from fspc_ros.semantics.surroundings import surroundings_of
 
 _HEIGHT_EDGES = (0.12, 0.35, 0.6, 0.85, 1.15, 1.55)  # metres
 # Beyond these, a wall or floor is just large: its true size would depend on the tile.
 _WIDEST_SPREAD, _LARGEST_AREA = 0.8, 5.0
 _KINDS = 60  # The simulator's classes that come after these are too small to matter in a room.
+# The leading features: the piece itself, and what the segmenter takes it for.
+GENERAL = slice(COLUMNS - HEIGHT + 3 + _KINDS)
 
 
 def shape_features(pieces: Pieces, segmentation: Segmentation, network: SegmenterNet) -> np.ndarray:
@@ -24,10 +26,10 @@ def shape_features(pieces: Pieces, segmentation: Segmentation, network: Segmente
         np.abs(table[:, NZ]),
         pieces.flatness,
         judgement.wholeness[pieces.parts],
+        _kinds(judgement.patch_states, network)[pieces.patches] ** 0.5,
         surroundings_of(table),
         *_outline(pieces, pieces.patches),
         *_outline(pieces, pieces.parts),
-        np.sqrt(_kinds(judgement.patch_states, network))[pieces.patches],
     ]
     return np.column_stack(groups).astype(np.float32, copy=False)
 

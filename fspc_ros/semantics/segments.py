@@ -6,8 +6,8 @@ from scipy.spatial import cKDTree
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.segmentation.segmenter import Segmentation, Segmenter
 
-_UP_POINTS = 300_000
-_UPRIGHT_COSINE = 0.98
+_UP_POINTS = 150_000
+_UPRIGHT_COSINE = 0.999
 
 
 def split_tile(segmenter: Segmenter, xyz: np.ndarray) -> tuple[Segmentation, np.ndarray]:
@@ -22,15 +22,13 @@ def split_tile(segmenter: Segmenter, xyz: np.ndarray) -> tuple[Segmentation, np.
 
 
 def find_up(xyz: np.ndarray, voxel_size: float) -> tuple[float, float, float]:
-    """+z, as maps have it, unless the scan is one sensor's view or plainly lies on its side."""
-    sample = xyz[:: 1 + len(xyz) // _UP_POINTS]
-    if len(sample) < len(xyz):
-        # The densest look at the middle of the scan says more than a thin one at all of it.
-        middle = np.nanmedian(sample, axis=0)
-        reach = np.nanquantile(np.abs(sample - middle).max(axis=1), len(sample) / len(xyz))
-        sample = xyz[np.abs(xyz - middle).max(axis=1) <= max(reach, 150 * voxel_size)]
-    found = Segmenter(SegmentationSettings(voxel_size=voxel_size)).split(sample)
-    if abs(found.up[2]) > _UPRIGHT_COSINE and not found.sample.is_view:
+    """+z, as maps have it; but one sensor's view, in the sensor's own frame, tells for itself.
+
+    A registered scan is never turned: a narrow corridor looks as good lying down.
+    """
+    segmenter = Segmenter(SegmentationSettings(voxel_size=voxel_size))
+    found = segmenter.split(xyz[:: 1 + len(xyz) // _UP_POINTS])
+    if not found.sample.is_view or found.up[2] > _UPRIGHT_COSINE:
         return 0.0, 0.0, 1.0
     x, y, z = found.up.tolist()
     return x, y, z

@@ -1,7 +1,5 @@
 """`fspc parse`."""
 
-import json
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -26,7 +24,7 @@ def command(
     as_json: options.Json = False,
     up: Annotated[
         tuple[float, float, float] | None,
-        typer.Option(metavar="X Y Z", help="Up.  [default: z, unless the scan lies on its side]"),
+        typer.Option(metavar="X Y Z", help="Up.  [default: z, or found in a sensor's view]"),
     ] = None,
     unit: options.Unit = "m",
     label_field: scan_options.LabelField = None,
@@ -56,6 +54,7 @@ def command(
     are learned, and may be sparse. With several scans, an output such as out.ply becomes the folder
     out/, with a file for each.
     """
+    from fspc_ros.cli.console import print_records
     from fspc_ros.cli.exports import common_root
     from fspc_ros.cli.fleet import spread, stamped
     from fspc_ros.cli.parsing import Parsing
@@ -91,7 +90,7 @@ def command(
     size = labeller.settings.voxel_size
     work = Parsing(absolute(model), known.path, state, size, device, up, unit, label_field, outputs)
     records = spread(work, sources, jobs, scheduler, work, context.meta.get("threads"))
-    if _show(records, as_json):
+    if print_records(records, as_json, _print_classes):
         raise typer.Exit(1)
     if not (labelled or picture or report or as_json):
         typer.echo("To keep the labels, add: --labelled out.ply", err=True)
@@ -103,23 +102,13 @@ def _refuse(when: str, **values: object) -> None:
             raise InputError(f"--{name.replace('_', '-')} has no use {when}")
 
 
-def _show(records: Iterable[dict[str, Any]], as_json: bool) -> int:
-    """Print the results. Returns how many scans failed."""
+def _print_classes(record: dict[str, Any]) -> None:
     from fspc_ros.cli.console import print_table
     from fspc_ros.cli.parsing import CLASS_COLUMNS
 
-    failures = 0
-    for record in records:
-        if as_json:
-            print(json.dumps(record), flush=True)
-        if "error" in record:
-            failures += 1
-            typer.echo(f"error: {record['error']}", err=True)
-        elif not as_json:
-            title = record["source"]
-            if record["up"] != [0, 0, 1]:
-                title += ", up " + " ".join(f"{value:.2f}" for value in record["up"])
-            if "miou" in record:
-                title += f": mIoU {record['miou']:.1f}%, accuracy {record['accuracy']:.1f}%"
-            print_table(title, CLASS_COLUMNS, [list(row.values()) for row in record["classes"]])
-    return failures
+    title = record["source"]
+    if record["up"] != [0, 0, 1]:
+        title += ", up " + " ".join(f"{value:.2f}" for value in record["up"])
+    if "miou" in record:
+        title += f": mIoU {record['miou']:.1f}%, accuracy {record['accuracy']:.1f}%"
+    print_table(title, CLASS_COLUMNS, [list(row.values()) for row in record["classes"]])
