@@ -16,7 +16,8 @@ from fspc_ros.cli.options import Preset, Topic
 from fspc_ros.errors import FspcError
 from fspc_ros.ros.client import Client, NodeProcess
 from fspc_ros.ros.dds import loopback_environment
-from fspc_ros.ros.demo_scene import Thing, box_of, save_map_picture, write_walk
+from fspc_ros.ros.demo_picture import MapPicture, box_of
+from fspc_ros.ros.demo_scene import Thing, write_walk
 from fspc_ros.srv import AddExemplar, FindObjects
 
 _TAUGHT = ("chair", "table", "trash_can", "plant", "carton")
@@ -38,13 +39,13 @@ def main(
         bank = "" if bag else Path(folder, "bank.db")
         with NodeProcess("classify", {"bank": bank, "preset": preset, "viewer": viewer}) as node:
             client.watched.append(node)
-            recording = bag or Path(folder, "walk")
+            recording, picture = bag or Path(folder, "walk"), MapPicture(client)
             if bag:
                 _list(_play(client, bag, topic))
             else:
                 _teach_and_test(client, recording)
             _PICTURE.parent.mkdir(exist_ok=True)
-            save_map_picture(_PICTURE, recording, topic, _find(client))
+            picture.save(_PICTURE, _find(client))
             print(f"\nSaved {_PICTURE}")
             if viewer:
                 print("Open the viewer at the address logged above. Ctrl-C ends the demo.")
@@ -94,11 +95,11 @@ def _play(client: Client, bag: Path, topic: str | None = None, **options: Any) -
         if player.returncode:
             raise FspcError(f"{bag} could not be played")
     client.ask("fspc/pause", SetBool, data=True)  # Or it would warn of the silence.
-    return _find(client).objects
+    return _find(client)
 
 
-def _find(client: Client) -> Any:
-    return client.ask("fspc/find_objects", FindObjects)
+def _find(client: Client) -> list[Any]:
+    return client.ask("fspc/find_objects", FindObjects).objects
 
 
 def _at(thing: Thing, objects: list[Any]) -> Any:
