@@ -48,7 +48,7 @@ def associate(
     tracks: Sequence[Track], grid: Grid, segments: Sequence[Segment], sight: Sight, now: float
 ) -> tuple[list[Sighting], list[Segment]]:
     """A sighting for each track, and the segments that are new objects."""
-    sightings = compare(tracks, grid, sight)
+    sightings = _compare(tracks, grid, sight)
     owners = _match_by_overlap(sightings, segments)
     _find_guests(sightings, owners)
     left = [segment for segment in segments if segment.cells and segment.row not in owners]
@@ -56,10 +56,9 @@ def associate(
     return sightings, _match_by_likeness(sightings, left, grid.cell, now)
 
 
-def compare(tracks: Sequence[Track], grid: Grid, sight: Sight) -> list[Sighting]:
+def _compare(tracks: Sequence[Track], grid: Grid, sight: Sight) -> list[Sighting]:
     overlaps = np.zeros((len(tracks), len(grid.starts) - 1), np.int64)
     tallies = np.zeros((len(tracks), STATES), np.int64)
-    grid.visitor[:] = 0
     contacts = [
         touch(track.shape, grid, sight, i + 1, overlaps[i], tallies[i])
         for i, track in enumerate(tracks)

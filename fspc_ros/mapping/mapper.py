@@ -164,7 +164,7 @@ class Mapper:
             grid,
             _pose_of(scan),
             eye,
-            upright_rotation(self.up),
+            np.eye(3) if self.up[2] == 1 else upright_rotation(self.up),
             anchored,
             scan.stamp,
             self.now,

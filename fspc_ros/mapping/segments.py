@@ -22,6 +22,7 @@ class Grid(NamedTuple):
     intruding: np.ndarray  # (M,) in space that was empty a moment ago
     taken: np.ndarray  # (M,) already fused into some object
     visitor: np.ndarray  # (M,) the last object that touched it
+    visitors: np.ndarray  # (M,) how many did
     starts: np.ndarray
     table: np.ndarray  # from a key to its cell
     origin: np.ndarray  # (3,) in whole cells; keeps keys in range far from the map's origin
@@ -105,9 +106,8 @@ def _grid(
         for axis in range(3):
             means[at, axis] /= weights[at]
     intruding, taken = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
-    return Grid(
-        means, segment, intruding, taken, np.zeros(count, np.int64), starts, table, origin, cell
-    )
+    visitor, visitors = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    return Grid(means, segment, intruding, taken, visitor, visitors, starts, table, origin, cell)
 
 
 @kernel

@@ -52,6 +52,7 @@ def touch(
             state = verdict(sight, x, y, z)
         elif grid.visitor[at] != visitor:
             grid.visitor[at] = visitor
+            grid.visitors[at] += 1
             overlaps[grid.segment[at]] += 1
         contact[i, 0], contact[i, 1] = state, at
         tally[state] += 1
@@ -65,9 +66,12 @@ def fuse(
     """The shape after a frame that showed it as `segment`. `grow` adds the cells that it lacks."""
     first, last = grid.starts[segment], grid.starts[segment + 1]
     fused = np.empty((min(len(shape) + last - first, MAX_POINTS), 4))
+    own = np.zeros(last - first, np.int64)  # 1 at the cells that this shape touches
     count = 0
     for i in range(len(shape)):
         state, at, weight = contact[i, 0], contact[i, 1], shape[i, 3]
+        if first <= at < last:
+            own[at - first] = 1
         for axis in range(3):
             fused[count, axis] = shape[i, axis]
         if state == EMPTY:
@@ -87,12 +91,21 @@ def fuse(
         count += weight > 0
     for at in range(first, last):
         # What has just walked into empty space is no part of an object that stands still.
-        if grow and count < len(fused) and not (grid.taken[at] or grid.intruding[at]):
+        # And what another object holds, it must lose by the votes first.
+        barred = grid.taken[at] or grid.intruding[at] or grid.visitors[at] > own[at - first]
+        if grow and count < len(fused) and not barred:
             for axis in range(3):
                 fused[count, axis] = grid.points[at, axis]
             fused[count, 3] = 1
             count += 1
     return fused[:count]
+
+
+def ceded(shape: np.ndarray, contact: np.ndarray) -> np.ndarray:
+    """The shape after a frame that gave it no segment, and some of its points to others."""
+    shape = shape.copy()
+    shape[contact[:, 1] >= 0, 3] -= _IN_ANOTHER_SEGMENT
+    return shape[shape[:, 3] > 0]
 
 
 def shape_of(points: np.ndarray) -> np.ndarray:

@@ -16,7 +16,8 @@ VERDICTS = 5
 
 _SIDE = 192  # bins along each side of the unfolded sphere: about one degree a bin
 _ROW = _SIDE + 2  # a border gives every bin eight neighbours
-_RAYS = 30_000
+_RAYS_A_BIN = 5
+_RAY_BOUNDS = (12_000, 30_000)
 _RANGE_ERROR = 0.025  # of the range: depth noise, and a pose that is a degree off
 
 
@@ -35,8 +36,10 @@ def sight_of(
     points: np.ndarray, pose: np.ndarray, field: np.ndarray, min_range: float, tolerance: float
 ) -> tuple[Sight, np.ndarray]:
     """A cloud's `Sight`, and each bin's nearest point (n, 3). Widens `field` in place."""
+    least, most = _RAY_BOUNDS
+    rays = min(max(_RAYS_A_BIN * int(np.count_nonzero(field)) or most, least), most)
     # An odd stride does not fall into step with an image's rows or a LiDAR's rings.
-    ranges, nearest = _render(points, len(points) // _RAYS | 1, min_range, field)
+    ranges, nearest = _render(points, len(points) // rays | 1, min_range, field)
     return Sight(ranges, field, np.linalg.inv(pose), tolerance), nearest
 
 

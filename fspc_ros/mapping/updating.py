@@ -9,7 +9,7 @@ from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.mapping.association import Sighting
 from fspc_ros.mapping.evidence import Glimpse
 from fspc_ros.mapping.segments import Grid, Segment
-from fspc_ros.mapping.shape import HELD, NEAR, fuse, shape_of
+from fspc_ros.mapping.shape import HELD, NEAR, ceded, fuse, shape_of
 from fspc_ros.mapping.sight import EMPTY, SILENT, SURFACE
 from fspc_ros.mapping.track import GONE_AFTER, MAX_SUPPORT, Track
 from fspc_ros.mapping.view import NO_INDICES
@@ -86,6 +86,10 @@ class Update:
         if sighting.pieces:
             self._show(track, self._indices(sighting.pieces))
             return
+        if 0 < sighting.tally[HELD] + sighting.tally[NEAR] < len(track.shape) / 4:
+            count, track.shape = len(track.shape), ceded(track.shape, sighting.contact)
+            if len(track.shape) < count:
+                track.refit(self.upright, self.grid.cell)
         if sighting.share(EMPTY) > max(0.4, sighting.share(HELD, NEAR)):
             track.missing, track.absences = True, track.absences + 1
         elif track.absences < GONE_AFTER or sighting.share(HELD, NEAR) > 0.5:

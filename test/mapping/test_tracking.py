@@ -119,6 +119,26 @@ def test_faults_in_a_third_of_the_frames_change_nothing(stage, fault, tf):
     assert ids(view) == ids(clean)
 
 
+def test_a_segment_that_spills_over_does_not_take_its_neighbours_part(stage):
+    def spill(ids, world):
+        ids[(ids == 1) & (world[:, 1] > -0.85)] = 0
+
+    stage.things = {"first": (2.6, 0.0, 0.6, 1.0, 0.6), "second": (2.6, -1.05, 0.6, 1.0, 0.6)}
+    stage.show(10)
+    stage.show(6, fault=spill)
+    assert stage.object("first").box.size[0] == pytest.approx(1.0, abs=0.15)
+
+
+def test_an_object_without_a_segment_gives_up_a_part_that_is_anothers(stage):
+    def lend_a_corner(ids, world):
+        ids[(ids == 1) & (world[:, 1] < -1.35) & (world[:, 2] > 0.4)] = 0
+
+    stage.things = {"first": (2.6, 0.3, 0.6, 1.0, 0.6), "second": (2.6, -1.05, 0.6, 1.0, 0.6)}
+    assert max(found.box.size[0] for found in stage.show(6, fault=lend_a_corner).objects) > 2
+    stage.show(20, fault=drop_first)
+    assert stage.object("first").box.size[0] == pytest.approx(1.0, abs=0.1)
+
+
 def test_an_early_split_heals_and_the_lost_id_still_reaches_the_object(stage):
     stage.things = {"table": (2.6, 0.0, 0.6, 1.0, 0.6)}
     halves = ids(stage.show(4, fault=split_first))
