@@ -14,7 +14,6 @@ from fspc_ros.mapping.updating import Update
 from fspc_ros.mapping.view import TrackedObject
 
 _MOST_ALIASES = 1000
-_ADJACENT = 4  # cells
 
 
 class ObjectMap:
@@ -105,9 +104,7 @@ class ObjectMap:
             host.confirmed, host.loaded = True, guest.loaded
         if guest.evidence.taught and not host.evidence.taught:
             host.evidence = guest.evidence
-        # A guest far from its last host may have been another's in most frames.
-        if host.box.distance(guest.shape[:, :3]).min() < _ADJACENT * update.grid.cell:
-            host.shape = joined(host.shape, guest.shape, update.grid.cell)
+        host.shape = joined(host.shape, guest.shape, update.grid.cell)
         host.refit(update.upright, update.grid.cell)
         self._aliases[retired] = host.id
         if len(self._aliases) > _MOST_ALIASES:

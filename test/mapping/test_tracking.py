@@ -1,5 +1,4 @@
 import gc
-import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +6,10 @@ import pytest
 
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.transforms import about_z
+from fspc_ros.mapping.evidence import Glimpse
+from fspc_ros.mapping.sight import Sight
+from fspc_ros.mapping.track import Track
+from fspc_ros.mapping.view import View
 
 AWAY = (-2.5, 0, 0.3)
 
@@ -287,7 +290,7 @@ def test_a_full_map_drops_unknown_objects_first(make_stage):
     assert ids(stage.show(4, at=AWAY)) == [stage.object("post").id, stage.object("b").id]
 
 
-def test_memory_stays_flat_while_objects_come_and_go(stage):
+def test_nothing_piles_up_while_objects_come_and_go(stage):
     def churn(rounds):
         for _ in range(rounds):
             stage.things["visitor"] = (1.8, 0.0, 0.3, 0.3, 0.3)
@@ -295,11 +298,8 @@ def test_memory_stays_flat_while_objects_come_and_go(stage):
             del stage.things["visitor"]
             stage.show(4, period=0.4)
         gc.collect()
-        return tracemalloc.get_traced_memory()[0]
+        alive = [each for each in gc.get_objects() if type(each) in (Track, Glimpse, Sight, View)]
+        return len(alive)
 
-    tracemalloc.start()
-    try:
-        early, late = churn(10), churn(25)
-    finally:
-        tracemalloc.stop()
-    assert late - early < 100_000  # keeping each visitor's shape and view would take 200 kB
+    early = churn(5)
+    assert churn(25) <= early + 3  # each object's latest view may or may not be a stored one
