@@ -9,7 +9,8 @@ object is taught every few seconds, into a temporary bank. Without a bag, the ro
 import os
 import subprocess
 import sys
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -55,7 +56,8 @@ class Bench(Client):
         self.reports: list[tuple[float, dict[str, str]]] = []
         self.lessons: list[tuple[float, float]] = []  # When, and seconds to the answer.
         self.done = Event()
-        self._frames = [(scan, _message(scan)) for scan in recording]
+        frames = [(scan, _message(scan)) for scan in recording]
+        self._frames = cycle(frames + frames[-2:0:-1])
         self._latest = b""
         self._clouds = self.create_publisher(PointCloud2, "points", 5)
         self._odometry = Client("odometry")  # With DDS buffers of its own, as on a robot.
@@ -69,11 +71,23 @@ class Bench(Client):
         self._odometry.close()
         super().close()
 
+    @contextmanager
+    def running(self, *jobs: Callable[[], None]) -> Iterator[None]:
+        """Each job in a thread. Afterwards, the node's last report has counted every cloud."""
+        self.done.clear()
+        threads = [Thread(target=job, daemon=True) for job in jobs]
+        for thread in threads:
+            thread.start()
+        yield
+        self.done.set()
+        for thread in threads:
+            thread.join()
+        sleep(2.5)
+
     def stream(self) -> None:
-        start = monotonic()
-        for number, (scan, cloud) in enumerate(cycle(self._frames + self._frames[-2:0:-1])):
-            if self.done.wait(start + number / self.rate - monotonic()):
-                return
+        start = monotonic() - len(self.sent) / self.rate
+        while not self.done.wait(start + (number := len(self.sent)) / self.rate - monotonic()):
+            scan, cloud = next(self._frames)
             cloud.header.stamp = time_message(number / self.rate)
             if scan.pose is not None:
                 header = Header(stamp=cloud.header.stamp, frame_id="map")
@@ -93,6 +107,11 @@ class Bench(Client):
                 request = AddExemplar.Request(label=f"kind_{number % KINDS}", object_id=number)
                 if service.call(request).success:
                     self.lessons.append((start, monotonic() - start))
+
+    def missed(self) -> int:
+        """Clouds that were sent and have not been received."""
+        reports = self.wait_for(lambda: self.reports, "diagnostics")
+        return len(self.sent) - int(reports[-1][1]["received"])
 
     def _hear(self, data: bytes) -> None:
         # Detections follow the markers. Their stamp comes straight after CDR's own four bytes.
@@ -123,21 +142,22 @@ def main(
     recording = list(islice(scans(bag, topic) if bag else _simulated(), CLOUDS))
     torch_seconds = _seconds_to_import_torch()
     with TemporaryDirectory() as folder, closing(Bench(recording, rate)) as bench:
-        Thread(target=bench.stream, daemon=True).start()
         began = monotonic()
         parameters = {"bank": Path(folder, "bank.db"), "preset": preset, "threads": threads}
         with NodeProcess("classify", parameters) as node:
             bench.watched.append(node)
-            bench.wait_for(lambda: bench.answered, "the first results", 600)
-            first = min(bench.answered.values()) - began
-            Thread(target=bench.teach, args=[teach_every], daemon=True).start()
             process = psutil.Process(node.pid)
-            rows = [_period(bench, process, 60 * minutes / PERIODS) for _ in range(PERIODS)]
-            bench.done.set()
-            sleep(1.0)
+            with bench.running(bench.stream):
+                bench.wait_for(lambda: bench.answered, "the first results", 600)
+            first = min(bench.answered.values()) - began
+            missed = bench.missed()
+            with bench.running(bench.stream, lambda: bench.teach(teach_every)):
+                rows = [_period(bench, process, 60 * minutes / PERIODS) for _ in range(PERIODS)]
+            lost = bench.missed() - missed
             idle = process.cpu_percent(IDLE_SECONDS)
     print_table(f"\n{recording[0].xyz.size // 3} points at {rate:g} Hz", _COLUMNS, rows)
     _print_stages(bench)
+    print(f"Clouds lost in DDS: {lost}")
     print(f"First results after {first:.2f} s; importing torch alone takes {torch_seconds:.2f} s")
     print(f"Idle: {idle:.1f}% of a core")
 
@@ -186,9 +206,6 @@ def _print_stages(bench: Bench) -> None:
     stages = [key for key in reports[-1] if key.endswith("_ms")]
     medians = [_median([float(values[stage]) for values in reports]) for stage in stages]
     print_table("\nMedians of /diagnostics", stages, [medians])
-    last = bench.reports[-1][1]
-    lost = len(bench.sent) - min(bench.answered) - int(last["received"])
-    print(f"Received {last['received']}, dropped {last['dropped']}, lost in DDS {max(lost, 0)}")
 
 
 def _median(values: list[float]) -> float:
