@@ -24,7 +24,7 @@ def pick_device(name: str = "auto") -> torch.device:
 
 
 def limit_threads(count: int) -> None:
-    """Bound Numba, torch and BLAS together. Numba's bound is per thread: call this in the worker."""
+    """Bound Numba, torch and BLAS together. Numba's bound is per thread, so call this in each."""
     numba.set_num_threads(min(count, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
     torch.set_num_threads(count)
     threadpool_limits(count)

@@ -1,25 +1,20 @@
 """What `fspc classify` does with one input: its JSON records, and the files that were asked for."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from fspc_ros.cli.emptiness import explain_emptiness
 from fspc_ros.cli.exports import Exports, Trail
 from fspc_ros.cli.fleet import Record
 from fspc_ros.cli.recognition import Recognition, object_rotation
-from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.fewshot.clouds import teachable_points
 from fspc_ros.geometry.boxes import fit_box
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.sources import is_bag
 from fspc_ros.mapping.view import TrackedObject, View
-
-_FLAT_METRES = 0.001
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -72,29 +67,7 @@ class Classifying:
 
     def _explain_emptiness(self, source: Path, scan: Scan, view: View) -> None:
         if not view.objects:
-            cause = _why_empty(scan.xyz, view.kept_points, self.recognition.segmentation)
-            _log.warning(f"{source}: no objects. {cause}")
-
-
-def _why_empty(xyz: np.ndarray, kept_points: int, settings: SegmentationSettings) -> str:
-    finite = xyz[np.isfinite(xyz).all(axis=-1)]
-    if not len(finite):
-        return "The cloud has no finite points."
-    low, high = np.quantile(finite, (0.01, 0.99), axis=0)
-    size = f"Its {len(finite):,} points span {' x '.join(f'{n:,.2f}' for n in high - low)} m"
-    if (high - low).min() < _FLAT_METRES:
-        return f"{size}: they are flat, as from a 2D scanner, and objects need three dimensions."
-    whole = "or --whole if the cloud is one object."
-    if kept_points < len(finite) / 2:
-        return (
-            f"{size}, and only {kept_points:,} are {settings.min_range:g} to "
-            f"{settings.max_range:g} m from the sensor. Try --max-range, --min-range, --unit, "
-            f"another --preset, {whole}"
-        )
-    return (
-        f"{size}, and preset {settings.preset} sees only floor, walls or scraps in them. "
-        f"Try another --preset, --voxel-size, --unit, --up, {whole}"
-    )
+            explain_emptiness(source, scan.xyz, view.kept_points, self.recognition.segmentation)
 
 
 def _record(source: Path, number: int, scan: Scan, view: View) -> Record:

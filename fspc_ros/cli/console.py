@@ -34,6 +34,14 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[obje
         console.print(table)
 
 
+def box_cells(box: dict[str, Any]) -> tuple[str, str]:
+    """The centre and the size in `Box.as_json`, for a table."""
+    return (
+        " ".join(f"{value:6.2f}" for value in box["center"]),
+        " x ".join(f"{value:.2f}" for value in box["size"]),
+    )
+
+
 def print_records(
     records: Iterable[dict[str, Any]], as_json: bool, print_one: Callable[[dict[str, Any]], None]
 ) -> int:

@@ -36,7 +36,7 @@ class Exports:
     def shows_points(self) -> bool:
         return bool(self.picture or self.labelled)
 
-    def check(self, sources: Sequence[Path], bank: Path) -> None:
+    def check(self, sources: Sequence[Path], bank: Path | None = None) -> None:
         """Refuse now what would otherwise fail, or do harm, after all the work."""
         if self.picture:
             from fspc_ros.viewer.picture import PICTURE_SUFFIXES

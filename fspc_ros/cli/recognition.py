@@ -40,6 +40,20 @@ def segmentation_settings(preset: str, **overrides: float | None) -> Segmentatio
     return SegmentationSettings(**{name: v for name, v in values.items() if v is not None})
 
 
+def scans_as_told(
+    source: Path,
+    topic: str | None,
+    fixed_frame: str | None,
+    up: tuple[float, float, float] | None,
+    unit: str,
+) -> Iterator[Scan]:
+    """In metres, and with the user's `up` in the place of the input's own."""
+    for scan in scans(source, topic, fixed_frame):
+        if unit != "m" and not is_bag(source):
+            scan = replace(scan, xyz=scan.xyz * METRES_PER_UNIT[unit])
+        yield scan if up is None else replace(scan, up=np.array(up))
+
+
 @dataclass(frozen=True)
 class Recognition:
     """The user's choices. It pickles, so that a worker can do what this process would."""
@@ -54,10 +68,7 @@ class Recognition:
     unit: str = "m"
 
     def scans(self, source: Path) -> Iterator[Scan]:
-        for scan in scans(source, self.topic, self.fixed_frame):
-            if self.unit != "m" and not is_bag(source):
-                scan = replace(scan, xyz=scan.xyz * METRES_PER_UNIT[self.unit])
-            yield scan if self.up is None else replace(scan, up=np.array(self.up))
+        return scans_as_told(source, self.topic, self.fixed_frame, self.up, self.unit)
 
     def pipeline(self) -> "Pipeline":
         """For files. It keeps no state, so one serves them all."""

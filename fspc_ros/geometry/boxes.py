@@ -26,6 +26,13 @@ class Box:
         """(x, y, z, w)."""
         return quaternion_of(self.rotation)
 
+    def as_json(self) -> dict[str, list[float]]:
+        return {
+            "center": self.center.round(4).tolist(),
+            "size": self.size.round(4).tolist(),
+            "quaternion": self.quaternion.round(6).tolist(),
+        }
+
     def corners(self) -> np.ndarray:
         """(8, 3)."""
         return self.center + (_CORNER_SIGNS * self.size) @ self.rotation.T

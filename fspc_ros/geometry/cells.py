@@ -38,11 +38,11 @@ def around(cells: Cells, cell: int) -> np.ndarray:
                     block[occupied] = other
                     occupied += 1
                     total += cells.starts[other + 1] - cells.starts[other]
-    points = np.empty(total, np.int32)
+    points = np.empty(total, np.uint32)
     total = 0
     for other in block[:occupied]:
-        for member in range(cells.starts[other], cells.starts[other + 1]):
-            points[total] = cells.members[member]
+        for member in range(np.uint64(cells.starts[other]), np.uint64(cells.starts[other + 1])):
+            points[np.uint64(total)] = cells.members[member]
             total += 1
     return points
 
@@ -51,7 +51,7 @@ def around(cells: Cells, cell: int) -> np.ndarray:
 def columns_of(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """`rows[chosen].T` as contiguous float32, so that loops over the chosen rows vectorise."""
     columns = np.empty((rows.shape[1], len(chosen)), np.float32)
-    for i in range(len(chosen)):
-        for column in range(rows.shape[1]):
+    for column in range(rows.shape[1]):
+        for i in range(len(chosen)):
             columns[column, i] = rows[chosen[i], column]
     return columns

@@ -31,7 +31,7 @@ def slot_of(table: np.ndarray, key: int) -> int:
 
 @kernel
 def number_keys(keys: np.ndarray) -> tuple[np.ndarray, int, np.ndarray]:
-    """Number int64 keys by first appearance: each one's number (-1 stays), their count, the table."""
+    """Number int64 keys by first appearance: the numbers (-1 stays), their count, the table."""
     numbers = np.empty(len(keys), np.int32)
     rows = 64
     while rows < min(2 * len(keys), 1 << 15):

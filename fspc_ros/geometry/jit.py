@@ -1,6 +1,9 @@
 """The ways in which this package compiles a function with Numba."""
 
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -8,24 +11,40 @@ from numba import njit
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Everything in fastmath but its promise that no value is NaN or infinite: clouds hold both.
-_OPTIONS: dict[str, Any] = {
-    "cache": True,
-    "nogil": True,
-    "error_model": "numpy",
-    "fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"},
-}
+_FASTMATH = {"contract", "reassoc", "arcp", "nsz", "afn"}
 
 
 def kernel(function: Function) -> Function:
     """Compile for one thread, with the GIL released."""
-    return cast(Function, njit(**_OPTIONS)(function))
+    return _compiled(function)
 
 
 def finite_kernel(function: Function) -> Function:
     """A `kernel` that is never given NaN or infinity, so that its minima and maxima vectorise."""
-    return cast(Function, njit(**_OPTIONS | {"fastmath": True})(function))
+    return _compiled(function, fastmath=True)
+
+
+def inline_kernel(function: Function) -> Function:
+    """A `kernel` that is pasted into its callers, for the body of a hot loop."""
+    return _compiled(function, forceinline=True)
 
 
 def parallel_kernel(function: Function) -> Function:
-    """Compile with `prange` loops spread over Numba's threads."""
-    return cast(Function, njit(parallel=True, **_OPTIONS)(function))
+    """Compile with `prange` loops spread over Numba's threads. Not for a frame: see `sharing`."""
+    return _compiled(function, parallel=True)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    # Numba checks a cached kernel against its own file only, so after an upgrade it would keep the
+    # old copy of whatever it uses from another. The name is part of the cache's key.
+    folders = (Path(function.__code__.co_filename).parent, Path(__file__).parent)
+    function.__qualname__ += "".join(f"_{_checksum(folder):08x}" for folder in folders)
+    options = {"fastmath": _FASTMATH} | options
+    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+
+
+@cache
+def _checksum(folder: Path) -> int:
+    """Of a folder's files with kernels. A kernel may use only its own folder and this one."""
+    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return zlib.crc32(b"".join(source for source in sources if b"geometry.jit" in source))

@@ -7,7 +7,7 @@ import numpy as np
 
 from fspc_ros.geometry.cells import Cells, around, cells_of, columns_of
 from fspc_ros.geometry.eigen import eigh3
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import inline_kernel, kernel
 from fspc_ros.geometry.sharing import share
 
 FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 11, 16  # the voxel itself is one of them
@@ -46,6 +46,7 @@ def surface_of(centres: np.ndarray, sizes: np.ndarray) -> Surface:
 @kernel
 def _fill_lane(surface: Surface, grid: np.ndarray, cells: Cells, edge: float, lane: int) -> None:
     found = np.empty(MOST_NEIGHBOURS + 1, np.int32)
+    counts = np.empty(len(grid), np.uint8)
     for cell in range(lane, len(cells.starts) - 1, _LANES):
         candidates = around(cells, cell)
         columns = columns_of(grid, candidates)
@@ -66,10 +67,14 @@ def _fill_lane(surface: Surface, grid: np.ndarray, cells: Cells, edge: float, la
                 surface.neighbours[voxel, slot] = found[slot] if slot < count else voxel
             area = np.pi * limit / max(count, FEWEST_NEIGHBOURS)
             surface.spacing[voxel] = surface.sizes[voxel] * np.sqrt(area)
-            _fit_plane(surface, voxel, max(count, 1))
+            counts[member] = max(count, 1)
+    # Apart from the search above, whose branches would keep the fits from overlapping.
+    for cell in range(lane, len(cells.starts) - 1, _LANES):
+        for member in range(cells.starts[cell], cells.starts[cell + 1]):
+            _fit_plane(surface, cells.members[member], counts[member])
 
 
-@kernel
+@inline_kernel
 def _square_radius(squares: np.ndarray, guess: float, most: float) -> float:
     """A bound with the wanted number of `squares` below it. Counting is far faster than sorting."""
     safe, crowded = np.float32(1e-6), np.float32(np.inf)
@@ -89,12 +94,12 @@ def _square_radius(squares: np.ndarray, guess: float, most: float) -> float:
     return safe
 
 
-@kernel
+@inline_kernel
 def _fit_plane(surface: Surface, voxel: int, count: int) -> None:
     centres = surface.centres
     x0, y0, z0 = centres[voxel, 0], centres[voxel, 1], centres[voxel, 2]
     x = y = z = xx = xy = xz = yy = yz = zz = np.float32(0)
-    for slot in range(count):
+    for slot in range(MOST_NEIGHBOURS):  # The padding adds nothing.
         other = surface.neighbours[voxel, slot]
         dx, dy, dz = centres[other, 0] - x0, centres[other, 1] - y0, centres[other, 2] - z0
         x, y, z = x + dx, y + dy, z + dz

@@ -1,5 +1,6 @@
 """Each object's points, stood upright, and its box."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +24,7 @@ def cut_out_all(segmentation: Segmentation) -> list[Cutout]:
     voxels = segmentation.voxels
     object_of_run = look_up(segmentation.object_of_voxel, voxels.of_run)
     members, starts = _members(voxels.run_starts, object_of_run, segmentation.count)
-    spans = zip(starts, starts[1:], strict=False)
-    return [cut_out(segmentation, members[start:stop]) for start, stop in spans]
+    return [cut_out(segmentation, members[start:stop]) for start, stop in pairwise(starts)]
 
 
 def cut_out(segmentation: Segmentation, indices: np.ndarray) -> Cutout:

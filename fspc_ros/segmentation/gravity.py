@@ -64,7 +64,7 @@ def _axes(normals: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def _refine(
     axes: np.ndarray, axis: int, normals: np.ndarray, weights: np.ndarray, tolerance: float
 ) -> None:
-    """Turn an axis to lie along the normals that nearly do, and across those that nearly cross it."""
+    """Turn an axis along the normals that nearly follow it, and across those nearly across."""
     # The axis itself gets a light vote, which settles whatever the patches leave open.
     x, y, z, trace = axes[axis, 0], axes[axis, 1], axes[axis, 2], 1e-4 * weights.sum()
     xx, xy, xz = -trace * x * x, -trace * x * y, -trace * x * z

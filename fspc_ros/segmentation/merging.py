@@ -25,7 +25,7 @@ def _agglomerate(
 ) -> np.ndarray:
     count, slots = linked.shape
     targets = linked.ravel()
-    # Both ends of every link, chained part by part: end 2 * link is its source's, the next its target's.
+    # The ends of links, chained part by part. End 2 * link is the source, the next the target.
     first_end, next_end = np.full(count, -1), np.empty(2 * len(targets), np.int64)
     for end in range(len(next_end)):
         part = targets[end >> 1] if end & 1 else (end >> 1) // slots

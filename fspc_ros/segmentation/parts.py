@@ -63,7 +63,7 @@ def _summarise(
     patch_normals: np.ndarray,
     is_view: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Sums and reach of each patch. A scan's voxel normals are turned, in place, like its patch's."""
+    """Sums and reach of each patch. In a scan, this turns voxel normals to their patch's side."""
     sums = np.zeros((len(patch_normals), SUMS))
     reach = np.full((len(patch_normals), HEADINGS + 2), -1e30, np.float32)
     centres, normals = surface.centres, surface.normals

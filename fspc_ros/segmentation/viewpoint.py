@@ -18,7 +18,8 @@ def seen_from_origin(points: np.ndarray, is_lidar: bool) -> bool:
     """
     probes = _probes(points)
     directions, seen_through = _seen_through(probes)
-    if directions < _FEWEST_DIRECTIONS:
+    # From far off, even a whole room looks like a single surface.
+    if directions < _FEWEST_DIRECTIONS or probes[:, 3].min() > (20 if is_lidar else 6):
         return False
     tolerated = 0.45 if is_lidar else 0.15
     return seen_through < 0.04 or (seen_through < tolerated and _crowding_with_range(probes) < 0.6)

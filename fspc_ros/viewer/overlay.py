@@ -51,7 +51,7 @@ def _draw_tags(
         found = objects[index]
         known = found.label != UNKNOWN
         words = [] if numbers is None else [f"#{numbers[index]}"]
-        if known or not (crowded or words):
+        if (known and found.score) or not (crowded or words):
             words += [found.label[:32], f"{found.score:.0%}"] if known else [UNKNOWN]
         if not words:
             continue

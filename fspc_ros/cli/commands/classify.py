@@ -101,7 +101,7 @@ def _last_of_each_source(records: Iterable[dict[str, Any]]) -> Iterator[dict[str
 
 
 def _print_objects(record: dict[str, Any]) -> None:
-    from fspc_ros.cli.console import print_table
+    from fspc_ros.cli.console import box_cells, print_table
 
     objects = record.get("map", record["objects"])
     name = record["source"].removeprefix(f"{Path.cwd()}{os.sep}")
@@ -118,8 +118,7 @@ def _print_objects(record: dict[str, Any]) -> None:
             found["id"],
             found["label"],
             f"{found['score']:.2f}",
-            " ".join(f"{value:6.2f}" for value in found["center"]),
-            " x ".join(f"{value:.2f}" for value in found["size"]),
+            *box_cells(found),
             found[count],
         )
         for found in objects

@@ -1,0 +1,62 @@
+"""`fspc evaluate segments`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fspc_ros.cli import options, scan_options
+
+_SIMULATED_SCENES = 30
+_PICTURES = 8
+
+
+def command(
+    scans: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[SCAN]...", help="Scans with instances.  [default: simulated]"),
+    ] = None,
+    preset: options.Preset = "room",
+    report: scan_options.Report = None,
+    up: options.Up = None,
+    unit: options.Unit = "m",
+    label_field: scan_options.LabelField = None,
+    voxel_size: options.VoxelSize = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Score how well objects are cut out: F1 at an intersection over union above one half."""
+    from fspc_ros.cli.console import print_table, track
+    from fspc_ros.cli.recognition import segmentation_settings
+    from fspc_ros.evaluation import segments
+    from fspc_ros.evaluation.report import Report
+    from fspc_ros.io.files import check_suffix
+    from fspc_ros.segmentation.segmenter import Segmenter
+    from fspc_ros.semantics.dataset import read_dataset
+    from fspc_ros.viewer.scan_picture import scan_picture
+
+    if report:
+        check_suffix(report, (".html",))
+    if scans:
+        dataset = read_dataset(scans, label_field, unit)
+        names, cases = dataset.names, [(room.name, str(preset), room) for room in dataset.rooms]
+    else:
+        names = segments.SIMULATED_NAMES
+        cases = list(segments.simulated_scans(_SIMULATED_SCENES, seed))
+    tallies: dict[str, segments.Tally] = {}
+    pictures = {}
+    for name, kind, room in track(cases, "Scans"):
+        truth = segments.true_objects(room, names)
+        found = Segmenter(segmentation_settings(kind, voxel_size=voxel_size)).split(room.xyz, up)
+        tallies[name] = tallies.get(name, segments.Tally()) + segments.tally(truth, found.ids)
+        if report and found.count and name not in pictures and len(pictures) < _PICTURES:
+            pictures[name] = scan_picture(room.xyz, found.ids, {}, found.up)
+    rows = [(name, *tally.cells()) for name, tally in tallies.items()]
+    rows.append(("all", *sum(tallies.values(), segments.Tally()).cells()))
+    title, columns = f"{len(cases)} {'' if scans else 'simulated '}scans", ("", *segments.COLUMNS)
+    print_table(title, columns, ((*row[:3], *(f"{v:.1f}" for v in row[3:])) for row in rows))
+    if report:
+        page = Report(f"Segmentation of {title}")
+        page.table(columns, rows)
+        for name, figure in pictures.items():
+            page.figure(figure, f"{name}: the objects found")
+        page.save(report)
