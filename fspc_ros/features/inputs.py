@@ -149,7 +149,7 @@ def _widest_axis(cloud: np.ndarray, part: np.ndarray) -> int:
 
 @kernel
 def _local_shape(
-    cloud: np.ndarray, x: float, y: float, z: float, reach: float, out: np.ndarray
+    cloud: np.ndarray, x: float, y: float, z: float, reach: np.float32, out: np.ndarray
 ) -> None:
     """The `_LOCAL` figures of the points within `reach` of (x, y, z), nearer ones counting more."""
     xs, ys, zs = cloud[0], cloud[1], cloud[2]

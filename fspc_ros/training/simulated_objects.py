@@ -20,6 +20,7 @@ HELD_OUT_KINDS = (
 )  # fmt: skip
 _HELD_OUT_EVERY = 12  # Of the styles of prepared meshes that have no kind.
 _INVENTED_KINDS = 1000
+_FRAGMENT_SHARE = 0.33
 # What rooms are full of, and whose members differ the most.
 _COMMON_KINDS = (
     "bed", "board", "bookshelf", "cabinet", "carton", "chair", "desk", "door", "sink", "sofa",
@@ -33,7 +34,6 @@ class SimulatedObjects:
 
     catalogue: Path | None
     held_out: bool = False
-    fragments: float = 0.0
 
     def __call__(self, views: int, rng: Generator) -> tuple[str, list[np.ndarray]]:
         """A new object's class, and views of it. The later half show near relatives of it."""
@@ -42,7 +42,7 @@ class SimulatedObjects:
         for view in range(views):
             seen = _reshaped(model, rng, 0.15) if view >= (views + 1) // 2 else model
             cloud = view_object(seen, rng, "complete" if rng.random() < 0.15 else None)
-            clouds.append(_fragment(cloud, rng) if rng.random() < self.fragments else cloud)
+            clouds.append(_fragment(cloud, rng) if rng.random() < _FRAGMENT_SHARE else cloud)
         return label, clouds
 
     def _draw(self, rng: Generator) -> tuple[str, Model]:

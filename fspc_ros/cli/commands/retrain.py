@@ -1,7 +1,7 @@
 """`fspc retrain`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,6 +12,9 @@ def command(
     output: Annotated[
         Path, typer.Argument(metavar="FOLDER", file_okay=False, help="Where the models go.")
     ],
+    only: Annotated[
+        Literal["encoder", "segmenter"] | None, typer.Option(help="Make just this model.")
+    ] = None,
     effort: Annotated[
         float,
         typer.Option(min=0.001, max=10, help="Share of the shipped models' data and steps."),
@@ -24,14 +27,24 @@ def command(
 ) -> None:
     """Make the shipped models again, from the simulator alone.
 
-    Run it again to go on after an interruption.
+    A stopped run of the encoder goes on from its checkpoint.
     """
     from fspc_ros.cli.training import summarise
+    from fspc_ros.compute import pick_device
     from fspc_ros.simulation.sweethome import prepare
     from fspc_ros.training.encoder import train_shipped_encoder
+    from fspc_ros.training.segmenter import train_shipped_segmenter
 
+    hardware = pick_device(device)
+    output.mkdir(parents=True, exist_ok=True)
     catalogue = output.resolve() / "catalogue.npz" if meshes else None
     if catalogue and not catalogue.exists():
         prepare(catalogue)
-    encoder = output / "encoder.safetensors"
-    summarise(train_shipped_encoder(encoder, catalogue, effort, seed, device), encoder)
+    if only != "segmenter":
+        path = output / "encoder.safetensors"
+        summarise(train_shipped_encoder(path, catalogue, effort, seed, device), path)
+    if only != "encoder":
+        path = output / "segmenter.safetensors"
+        figures = train_shipped_segmenter(path, catalogue, hardware, seed, effort)
+        typer.echo(", ".join(f"{name} {value:.3f}" for name, value in figures.items()))
+        typer.echo(f"Wrote {path}")
