@@ -4,8 +4,6 @@ Two forests vote. One sees every feature, and excels in rooms like those it lear
 sees little but what the segmenter learned in simulation, which carries over to unlike furniture.
 """
 
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numba
@@ -15,7 +13,6 @@ import torch
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.config.semantics import LabellerSettings
 from fspc_ros.errors import InputError
-from fspc_ros.geometry.transforms import about_z
 from fspc_ros.segmentation.network import SegmenterNet, load_network
 from fspc_ros.segmentation.segmenter import Segmenter
 from fspc_ros.semantics.color_forests import ColorForests, Samples, grown_on
@@ -26,12 +23,12 @@ from fspc_ros.semantics.pieces import Pieces, pieces_of
 from fspc_ros.semantics.room import Room, scene_scale
 from fspc_ros.semantics.segments import split_tile
 from fspc_ros.semantics.tiles import Verdict
+from fspc_ros.semantics.versions import versions_of
 
 _SAMPLES = 40_000
 _GENERAL_SHARE = 0.45  # of the vote
 _CLASS_BALANCE = 0.7  # 0 draws classes as often as they occur, 1 draws all alike
 _MOST_VERSIONS, _VOXELS_TO_DESCRIBE = 8, 3_000_000
-_LEAST_STRETCH, _MOST_STRETCH = (0.8, 0.8, 0.9), (1.2, 1.2, 1.1)
 
 
 class PatchForest:
@@ -53,7 +50,7 @@ class PatchForest:
         samples = [
             drawn
             for tile in syllabus.track(tiles, "Describing")
-            for version in _versions(tile, versions, rng)
+            for version in versions_of(tile, versions, rng)
             if (drawn := self._draw(version, worth, rng))
         ]
         if not samples:
@@ -121,14 +118,6 @@ class PatchForest:
             n_jobs=numba.get_num_threads(),
             random_state=self._settings.seed,
         ).fit(features, labels, weights)
-
-
-def _versions(tile: Room, count: int, rng: np.random.Generator) -> Iterator[Room]:
-    """The tile, then turned and stretched copies: other sizes of furniture, and other patches."""
-    yield tile
-    for _ in range(count - 1):
-        warp = about_z(rng.uniform(0, 2 * np.pi)) * rng.uniform(_LEAST_STRETCH, _MOST_STRETCH)
-        yield replace(tile, xyz=tile.xyz @ warp.astype(np.float32))
 
 
 def _smoothed(probabilities: np.ndarray, pieces: Pieces) -> np.ndarray:
