@@ -11,40 +11,50 @@ import numpy as np
 from fspc_ros.config.classifier import Transfer
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.head import Head
-from fspc_ros.fewshot.lessons import Lessons
 from fspc_ros.fewshot.prior import Prior
 from fspc_ros.fewshot.support import Support
 from fspc_ros.fewshot.transport import exact_transport, relaxed_transport
 from fspc_ros.fewshot.vectors import nearest
 
-MIN_TARGETS = 3
 MAX_TARGETS = 3000  # a larger target is sampled
-KEPT_SHARE = 0.4
+KEPT_SHARE = 0.6
+_LEAST_EVIDENCE = 0.3  # of the taught exemplars for a label; below it lie untaught kinds
+_ROUNDS = 3
+_ROUND_WEIGHT = 0.1
 _GRAPH_NEIGHBOURS = 6
 _SMOOTHING = 0.4
-_CLASS_WORTH = 2.0  # taught exemplars that all the model-labelled ones of a class are worth
+_CLASS_WORTH = 0.6  # taught exemplars that all the model-labelled ones of a class are worth
 
 Transferred = tuple[np.ndarray, np.ndarray]
 
 
-def transfer(method: Transfer, lessons: Lessons, prior: Prior, features: np.ndarray) -> Transferred:
-    """For objects, from what the user taught alone: an earlier adaptation has no say."""
+def transfer(method: Transfer, head: Head, target: np.ndarray) -> Transferred:
+    """For objects. `head` knows only what the user taught, and `target` is projected."""
     rng = np.random.default_rng(0)
-    rows = rng.permutation(np.flatnonzero(features.any(axis=1)))[:MAX_TARGETS]
-    if len(rows) < MIN_TARGETS:
-        raise InputError(f"adapting takes at least {MIN_TARGETS} objects, not {len(rows)}")
-    head, target = Head(lessons.taught, prior, lessons.rejected), prior.project(features[rows])
-    source, allowed = replace(head.anchors, features=head.points), head.judge(target).allowed
+    rows = rng.permutation(len(target))[:MAX_TARGETS]
+    target, source = target[rows], replace(head.anchors, features=head.points)
     if method == "auto":
-        chosen, classes = by_relaxed_transport(head.evidence(target) * allowed, target)
+        chosen, classes = _by_rounds_of_transport(source, head.prior.centred(), target)
     elif method == "transport":
         chosen, classes = by_exact_transport(source, target, rng)
     elif method == "nearest":
         chosen, classes = by_nearest(source, target)
     else:
         raise InputError(f"method {method!r} is not one of auto, transport, nearest")
-    kept = allowed[chosen, classes] >= 0.5
+    kept = head.judge(target).allowed[chosen, classes] >= 0.5
     return rows[chosen[kept]], classes[kept]
+
+
+def _by_rounds_of_transport(source: Support, prior: Prior, target: np.ndarray) -> Transferred:
+    """Each round's costs come from a head that has also learnt what the last one carried over."""
+    first = Head(source, prior).evidence(target)
+    rows, classes = by_relaxed_transport(first, target)
+    for _ in range(_ROUNDS - 1):
+        carried = Support.of(target[rows], classes, source.class_count, _ROUND_WEIGHT)
+        evidence = Head(source.joined(carried), prior).evidence(target)
+        rows, classes = by_relaxed_transport(evidence, target)
+    backed = first[rows, classes] >= _LEAST_EVIDENCE
+    return rows[backed], classes[backed]
 
 
 def by_relaxed_transport(evidence: np.ndarray, target: np.ndarray) -> Transferred:
@@ -53,7 +63,7 @@ def by_relaxed_transport(evidence: np.ndarray, target: np.ndarray) -> Transferre
     Samples pool their evidence with their neighbours', and are transported to classes whose
     shares are free to change, down to none. What is like no class is not among the best.
     """
-    neighbours = nearest(target, target, _GRAPH_NEIGHBOURS + 1)[0][:, 1:]
+    neighbours = nearest(target, target, _GRAPH_NEIGHBOURS + 1)[0][:, len(target) > 1 :]
     pooled = evidence
     for _ in range(4):
         pooled = (1 - _SMOOTHING) * evidence + _SMOOTHING * pooled[neighbours].mean(axis=1)
@@ -78,18 +88,19 @@ def by_nearest(source: Support, target: np.ndarray) -> Transferred:
 
 def svm_certainty(source: Support) -> np.ndarray:
     """Each sample's distance to its class's hyperplane in a linear SVM, negative beyond it."""
-    if source.class_count < 2:
+    present, classes = np.unique(source.classes, return_inverse=True)
+    if len(present) < 2:
         return np.ones(len(source))
     from sklearn.svm import LinearSVC
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about classes of one sample, which are usual here
-        svm = LinearSVC(dual=False).fit(source.features, source.classes)
+        svm = LinearSVC(dual=False).fit(source.features, classes)
     margins = svm.decision_function(source.features).reshape(len(source), -1)
     distances = margins / np.maximum(np.linalg.norm(svm.coef_, axis=1), 1e-12)
-    if source.class_count == 2:
+    if len(present) == 2:
         distances = np.hstack([-distances, distances])
-    return distances[np.arange(len(source)), source.classes]
+    return distances[np.arange(len(source)), classes]
 
 
 def weighed(carried: Support, taught: Support, prior: Prior) -> Support:
@@ -97,7 +108,7 @@ def weighed(carried: Support, taught: Support, prior: Prior) -> Support:
 
     They count for little where the domain is the same, since their mistakes are then all that is
     new, and where few classes have any, since the new domain's look would pass for those classes'.
-    They make the new domain's objects familiar all the same.
+    They make the objects near them familiar all the same.
     """
     if not len(carried):
         return carried
@@ -105,7 +116,8 @@ def weighed(carried: Support, taught: Support, prior: Prior) -> Support:
     points, anchors = prior.project(carried.features), prior.project(taught.features)
     likeness = 1 - nearest(points[:256], anchors, 1)[1] / 2
     kin, strangers = prior.expected(np.bincount(taught.classes).mean(keepdims=True))
-    shift = np.clip((kin[0] - np.median(likeness)) / max(kin[0] - strangers[0], 0.03), 0, 1)
+    shift = (kin[0] - np.median(likeness)) / max(kin[0] - strangers[0], 0.03)
+    shift = np.clip(0.3 + 3 * shift, 0, 1)
     variety = 1 / ((counts / counts.sum()) ** 2).sum()  # the effective number of classes
     spread = np.clip((variety - 1.2) / (0.4 * min(taught.class_count, 6)), 0, 1)
     worth = _CLASS_WORTH * max(shift * spread**2, 0.02)

@@ -17,6 +17,7 @@ from fspc_ros.fewshot.clouds import kept_points
 from fspc_ros.fewshot.labels import Kind, clean_label
 
 MAX_SOURCE_LENGTH = 512  # characters; a longer note is cut
+_COARSEST_FILE_TIME = 2.0  # seconds, on FAT
 
 
 class Exemplar(NamedTuple):
@@ -71,6 +72,18 @@ class Bank:
         """A number that differs after every change, by whichever process."""
         with reading(self.path, wait) as database:
             return database.execute("SELECT token FROM revision").fetchone()[0]
+
+    def settled_stamp(self) -> tuple[int, ...] | None:
+        """While this stays the same so does `revision`, which costs fifty times more to read.
+
+        None if the file is absent, or so freshly written that its time might not show a change.
+        """
+        try:
+            status = self.path.stat()
+        except OSError:
+            return None
+        settled = time.time() - status.st_ctime > _COARSEST_FILE_TIME
+        return (status.st_ino, status.st_size, status.st_ctime_ns) if settled else None
 
     def add(
         self, label: str, clouds: Sequence[np.ndarray], source: str = "", kind: Kind = Kind.TAUGHT

@@ -16,6 +16,7 @@ from fspc_ros.fewshot.answers import Assignment, Embedding
 from fspc_ros.fewshot.atlas import Layout, sample_with
 from fspc_ros.fewshot.background import Background
 from fspc_ros.fewshot.clouds import object_points, teachable_points
+from fspc_ros.fewshot.head import Head
 from fspc_ros.fewshot.knowledge import Knowledge
 from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.fewshot.lessons import Lessons
@@ -198,7 +199,7 @@ class FewShotClassifier:
         """Load the kernels now: Numba holds the GIL to do so, which would stall a frame loop."""
         points = self.prior.project(np.eye(8, self.dimension, dtype=np.float32))
         Layout.of(points)
-        Support(points, np.zeros(8, np.int64), np.ones(8, np.float32), 1).condensed(4)
+        Support.of(points, np.zeros(8, np.int64), 1).condensed(4)
         suggest(None, points, 1, "auto", np.random.default_rng(0))
 
     def close(self) -> None:
@@ -244,9 +245,10 @@ class FewShotClassifier:
         knowledge, features = self._knowledge, self._checked(features)
         if knowledge is None:
             raise InputError("there is nothing to adapt: teach some objects first")
-        taught = knowledge.lessons.taught
-        rows, classes = transfer(method, knowledge.lessons, self.prior, features)
-        carried = Support(
-            features[rows], classes, np.ones(len(rows), np.float32), taught.class_count
-        )
-        return knowledge.lessons, carried, rows
+        lessons, shaped = knowledge.lessons, np.flatnonzero(features.any(axis=1))
+        if not len(shaped):
+            raise InputError("there are no objects to adapt to")
+        head = Head(lessons.taught, self.prior, lessons.rejected)
+        rows, classes = transfer(method, head, self.prior.project(features[shaped]))
+        rows = shaped[rows]
+        return lessons, Support.of(features[rows], classes, len(lessons.names)), rows

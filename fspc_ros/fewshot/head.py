@@ -6,16 +6,18 @@ import numpy as np
 
 from fspc_ros.fewshot.prior import Prior
 from fspc_ros.fewshot.support import Support
-from fspc_ros.fewshot.vectors import sigmoid, softmax
+from fspc_ros.fewshot.vectors import products, sigmoid, softmax
 
-MAX_ANCHORS = 320
+MAX_ANCHORS = 512
 MAX_REJECTIONS = 256  # the newest count
 _SHARPNESS = 2.5  # of the kernel exp(sharpness * (cosine - 1))
 _RIDGE = 0.08
-_GAINS = np.geomspace(2, 16, 19, dtype=np.float32)  # from evidence to log odds
+_GAINS = np.geomspace(2, 24, 24, dtype=np.float32)  # from evidence to log odds
 _USUAL_GAIN = 7.0
-_GAIN_SPREAD = 0.2  # of its logarithm between tasks
+_GAIN_SPREAD = 0.3  # of its logarithm between tasks
 _KIN_LOG_ODDS = 1.2  # of being familiar, for an object as near as kin usually are
+_RARITY_POWER = 0.15
+_REACH_POWER = 0.15
 _VETO_SLOPE = 60.0
 
 
@@ -37,11 +39,17 @@ class Head:
         self.prior = prior
         self.anchors = support.condensed(MAX_ANCHORS).by_class()
         self.points = prior.project(self.anchors.features)
-        cosines = self.points @ self.points.T
+        cosines = products(self.points, self.points)
         inverse = np.linalg.inv(_kernel(cosines) + np.diag(_RIDGE / self.anchors.weights))
-        self._coefficients = inverse @ self.anchors.one_hot()
+        # Evidence grows with a class's exemplars, so a rare class's is raised to match.
+        counts = np.bincount(self.anchors.classes, self.anchors.weights)
+        rarity = np.exp(np.log(counts).mean()) / counts
+        targets = self.anchors.one_hot() * (rarity**_RARITY_POWER).astype(np.float32)
+        self._coefficients = products(targets.T, inverse)  # (C, anchors)
         self._starts = self.anchors.class_starts()
-        self._gain = self._calibrated_gain(inverse.diagonal())
+        # A model-labelled anchor, which weighs less than one, vouches only for what is closer.
+        self._reach = np.minimum(self.anchors.weights, 1) ** _REACH_POWER
+        self._gain = self._calibrated_gain(targets, inverse.diagonal())
         self.thresholds, self._slope = self._familiarity_scale(cosines)
         self._rejected = None
         if rejected:
@@ -50,34 +58,35 @@ class Head:
 
     def evidence(self, points: np.ndarray) -> np.ndarray:
         """(N, C) for projected points: about 1 for their class, and about 0 for the others."""
-        return _kernel(points @ self.points.T) @ self._coefficients
+        return products(_kernel(products(points, self.points)), self._coefficients)
 
     def judge(self, points: np.ndarray) -> Verdict:
-        cosines = points @ self.points.T
-        by_class = np.maximum.reduceat(cosines, self._starts, axis=1)
+        cosines = products(points, self.points)
+        by_class = np.maximum.reduceat(1 - (1 - cosines) / self._reach, self._starts, axis=1)
         allowed = self._allowed(points, by_class)
-        logits = self._gain * (_kernel(cosines) @ self._coefficients) + np.log(allowed)
-        familiarity = (self.familiarity(by_class - self.thresholds) * allowed).max(axis=1)
-        return Verdict(softmax(logits), familiarity, by_class.max(axis=1), allowed)
+        logits = self._gain * products(_kernel(cosines), self._coefficients) + np.log(allowed)
+        familiarity = (self.familiarity(by_class, self.thresholds) * allowed).max(axis=1)
+        return Verdict(softmax(logits), familiarity, cosines.max(axis=1), allowed)
 
-    def familiarity(self, margins: np.ndarray) -> np.ndarray:
-        """From the amounts by which cosines exceed their thresholds."""
-        return sigmoid(self._slope * margins.astype(np.float64))
+    def familiarity(self, cosines: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+        return sigmoid(
+            self._slope * (_nearness(cosines) - _nearness(thresholds)).astype(np.float64)
+        )
 
     def _allowed(self, points: np.ndarray, by_class: np.ndarray) -> np.ndarray:
         """A class is vetoed for what is nearer to one of its rejections than to its exemplars."""
         allowed = np.ones_like(by_class)
         if self._rejected is not None:
             classes, starts = np.unique(self._rejected.classes, return_index=True)
-            against = np.maximum.reduceat(points @ self._rejected_points.T, starts, axis=1)
+            against = np.maximum.reduceat(products(points, self._rejected_points), starts, axis=1)
             allowed[:, classes] = sigmoid(_VETO_SLOPE * (by_class[:, classes] - against))
         return allowed
 
-    def _calibrated_gain(self, leverage: np.ndarray) -> float:
+    def _calibrated_gain(self, targets: np.ndarray, leverage: np.ndarray) -> float:
         """The gain that best explains the left-out exemplars, drawn towards the usual one."""
         classes, taught = self.anchors.classes, self.anchors.weights >= 1
         rows = np.flatnonzero(taught & (np.bincount(classes, taught)[classes] > 1))
-        left_out = self.anchors.one_hot()[rows] - self._coefficients[rows] / leverage[rows, None]
+        left_out = targets[rows] - self._coefficients.T[rows] / leverage[rows, None]
         chances = softmax(_GAINS[:, None, None] * left_out)[:, np.arange(len(rows)), classes[rows]]
         surprise = np.log(_GAINS / _USUAL_GAIN) ** 2 / (2 * _GAIN_SPREAD**2)
         return float(_GAINS[np.argmin(surprise - np.log(chances + 1e-3).sum(axis=1))])
@@ -87,16 +96,29 @@ class Head:
         classes, count = self.anchors.classes, self.anchors.class_count
         kin, strangers = self.prior.expected(np.bincount(classes, self.anchors.weights))
         thresholds = (kin + strangers) / 2
-        slope = _KIN_LOG_ODDS / max(float((kin - thresholds).mean()), 0.03)
-        if count > 2:
-            # Where the user's classes all resemble each other, as machine parts do, so will the
-            # strangers. Likeness within a class is no guide: it may be views of one object.
-            rivals = np.where(classes[:, None] == classes, -1, cosines).max(axis=1)
-            own = np.quantile(rivals, 0.25) - 0.5 / slope
+        slope = _KIN_LOG_ODDS / max(float((_nearness(kin) - _nearness(thresholds)).mean()), 0.1)
+        if count > 1:
             # With many classes every exemplar finds some near rival, which says nothing.
-            trust = (count - 2) / (count - 1) * min(1, 16 / count)
-            thresholds += trust * np.maximum(own - thresholds, 0)
+            trust = (1 - 2 / count**2) * min(1, 16 / count)
+            thresholds += trust * np.maximum(_own_threshold(cosines, classes) - thresholds, 0)
         return np.minimum(thresholds, 0.98).astype(np.float32), slope
+
+
+def _own_threshold(cosines: np.ndarray, classes: np.ndarray) -> float:
+    """Where the user's classes resemble each other, as machine parts do, so will the strangers.
+
+    Likeness within a class is only an upper bound, since its exemplars may be views of one object.
+    """
+    same = classes[:, None] == classes
+    rivals = np.where(same, -1, cosines).max(axis=1)
+    kin = np.where(same & ~np.eye(len(classes), dtype=bool), cosines, -1).max(axis=1)
+    kin = kin[np.bincount(classes)[classes] > 1]
+    return float(min(np.median(rivals), np.quantile(kin if len(kin) else rivals, 0.1)))
+
+
+def _nearness(cosines: np.ndarray) -> np.ndarray:
+    """On this scale halving the distance counts the same among machine parts as among sofas."""
+    return -np.log(np.maximum(1 - cosines, 1e-4))
 
 
 def _kernel(cosines: np.ndarray) -> np.ndarray:

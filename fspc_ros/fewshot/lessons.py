@@ -35,6 +35,6 @@ class Lessons:
             raise InputError(f"a classifier knows at most {MAX_LABELS} labels, not {len(names)}")
         number = {name: place for place, name in enumerate(names)}
         classes = np.array([number.get(cleaned[label], -1) for label in labels], np.int64)
-        every = Support(features, classes, np.ones(len(classes), np.float32), len(names))
+        every = Support.of(features, classes, len(names))
         parts = (every.take((kinds == kind) & (classes >= 0)) for kind in Kind)
         return cls(np.array(names, object if numbered else str), *parts)

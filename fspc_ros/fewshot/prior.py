@@ -1,6 +1,6 @@
 """What an encoder's features are like before anything is taught, from its reference objects."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,6 +33,10 @@ class Prior:
     def project(self, features: np.ndarray) -> np.ndarray:
         """Onto the unit sphere, where a dot product is a cosine."""
         return unit(features - self.mean)
+
+    def centred(self) -> "Prior":
+        """For features that are projected already."""
+        return replace(self, mean=np.zeros_like(self.mean))
 
     def expected(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The usual cosine to the nearest of so many exemplars: of their kin, and of a stranger.

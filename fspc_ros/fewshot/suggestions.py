@@ -6,9 +6,9 @@ from fspc_ros.config.classifier import Strategy
 from fspc_ros.fewshot.atlas import MAX_SEEN, Layout
 from fspc_ros.fewshot.dbscan import NOISE
 from fspc_ros.fewshot.head import Head
-from fspc_ros.fewshot.strategies import choose, doubt
+from fspc_ros.fewshot.strategies import choose
 
-_UNNAMED_CLUSTER_WORTH = 2.0
+_UNNAMED_CLUSTER_WORTH = 1.5
 
 
 def suggest(
@@ -20,17 +20,10 @@ def suggest(
     verdict = head.judge(points)
     if strategy != "auto":
         return choose(strategy, verdict.probabilities, points, count, rng)
-    # A label tells more of a class that has few, and most of a kind that has none.
-    exemplars = np.bincount(head.anchors.classes, head.anchors.weights)
-    known_worth = verdict.probabilities @ (1 / exemplars)
-    worth = known_worth + _STRANGE * (1 - verdict.familiarity) / (
-        doubt(verdict.probabilities) + 1e-3
-    )
+    # A label tells more of a class that has few exemplars.
+    worth = verdict.probabilities @ (1 / np.bincount(head.anchors.classes, head.anchors.weights))
     worth *= np.where(_in_unnamed_cluster(head, points), _UNNAMED_CLUSTER_WORTH, 1)
     return choose(strategy, verdict.probabilities, points, count, rng, head.points, worth)
-
-
-_STRANGE = 0.1
 
 
 def _in_unnamed_cluster(head: Head, points: np.ndarray) -> np.ndarray:

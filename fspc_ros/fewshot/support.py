@@ -16,6 +16,12 @@ class Support:
     weights: np.ndarray  # (N,) how many taught exemplars a row is worth
     class_count: int
 
+    @classmethod
+    def of(
+        cls, features: np.ndarray, classes: np.ndarray, class_count: int, weight: float = 1.0
+    ) -> "Support":
+        return cls(features, classes, np.full(len(classes), weight, np.float32), class_count)
+
     def __len__(self) -> int:
         return len(self.classes)
 

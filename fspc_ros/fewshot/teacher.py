@@ -31,6 +31,7 @@ class Teacher:
         self.classifier = classifier
         self.revision = 0  # the bank's, as the classifier knows it
         self._lock = threading.RLock()
+        self._stamp: tuple[int, ...] | None = None
         self._vectors = bank.cached_features(classifier.fingerprint)  # by cloud checksum
         self._uncached: dict[int, bytes] = {}
         self._exemplars: tuple[int | None, dict[int, Exemplar]] = (None, {})
@@ -95,14 +96,16 @@ class Teacher:
         if not self._lock.acquire(blocking=False):
             return False
         try:
-            if self.bank.revision(wait=0) == self.revision:
-                return False
-            self._learn()
+            stamp = self.bank.settled_stamp()
+            unread = stamp is None or stamp != self._stamp
+            if changed := unread and self.bank.revision(wait=0) != self.revision:
+                self._learn()
+            self._stamp = stamp
+            return changed
         except BankBusyError:
             return False
         finally:
             self._lock.release()
-        return True
 
     @contextmanager
     def _changing(self) -> Iterator[None]:

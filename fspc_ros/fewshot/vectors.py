@@ -5,6 +5,7 @@ import numpy as np
 from fspc_ros.geometry.jit import kernel
 
 _ROWS_AT_ONCE = 2048
+_WORTH_THREADS = 100_000_000  # multiplications
 
 
 def unit(rows: np.ndarray) -> np.ndarray:
@@ -21,9 +22,22 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-np.clip(logits, -50, 50)))
 
 
+def products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """`a @ b.T` in float32. All but large ones stay on the calling thread.
+
+    BLAS would share a frame's work with a thread that a busy robot may not run for milliseconds.
+    """
+    a, b = np.require(a, np.float32, "CW"), np.require(b, np.float32, "CW")
+    if a.size * len(b) > _WORTH_THREADS:
+        return a @ b.T
+    found = np.empty((len(a), len(b)), np.float32)
+    _fill_products(a, b, found)
+    return found
+
+
 def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """(len(a), len(b))."""
-    squares = a @ (-2 * b).T
+    squares = products(-2 * a, b)
     squares += np.einsum("ij,ij->i", a, a)[:, None]
     squares += np.einsum("ij,ij->i", b, b)
     return np.maximum(squares, 0, out=squares)
@@ -60,6 +74,23 @@ def group_sums(
 def group_means(rows: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     sizes = np.maximum(np.bincount(groups, minlength=count), 1).astype(np.float32)
     return group_sums(rows, groups, count) / sizes[:, None]
+
+
+@kernel
+def _fill_products(a: np.ndarray, b: np.ndarray, found: np.ndarray) -> None:
+    """Four rows against two, so that each loaded vector is used several times."""
+    last_a, last_b = len(a) - 1, len(b) - 1
+    for i0 in range(0, len(a), 4):
+        i1, i2, i3 = min(i0 + 1, last_a), min(i0 + 2, last_a), min(i0 + 3, last_a)
+        for j0 in range(0, len(b), 2):
+            j1 = min(j0 + 1, last_b)
+            p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = np.float32(0)
+            for k in range(a.shape[1]):
+                a0, a1, a2, a3, p, q = a[i0, k], a[i1, k], a[i2, k], a[i3, k], b[j0, k], b[j1, k]
+                p0, p1, p2, p3 = p0 + a0 * p, p1 + a1 * p, p2 + a2 * p, p3 + a3 * p
+                q0, q1, q2, q3 = q0 + a0 * q, q1 + a1 * q, q2 + a2 * q, q3 + a3 * q
+            found[i0, j0], found[i1, j0], found[i2, j0], found[i3, j0] = p0, p1, p2, p3
+            found[i0, j1], found[i1, j1], found[i2, j1], found[i3, j1] = q0, q1, q2, q3
 
 
 @kernel

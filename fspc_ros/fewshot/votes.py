@@ -20,7 +20,7 @@ class Votes:
 
     points: np.ndarray  # (N, D) projected
     shares: np.ndarray  # (N, C) of the vote; zeros outside any cluster
-    vouched: np.ndarray  # (N,) the cosine from which its cluster makes an object familiar, or 2
+    vouched: np.ndarray  # (N,) the cosine from which its cluster makes an object familiar, or 1
 
     @classmethod
     def count(
@@ -51,7 +51,8 @@ class Votes:
         swayed = _blend(
             verdict.probabilities, self.shares[places] * heard[:, None] * verdict.allowed
         )
-        backed = head.familiarity(cosines - self.vouched[places])
+        backed = head.familiarity(cosines, self.vouched[places])
+        backed *= self.vouched[places] < 1
         backed *= verdict.allowed[np.arange(len(points)), swayed.argmax(axis=1)]
         # Hearsay makes an object familiar, but never as much as an exemplar would.
         familiarity = np.maximum(verdict.familiarity, backed * (0.6 + 0.4 * verdict.familiarity))
@@ -65,7 +66,7 @@ def _blend(own: np.ndarray, shares: np.ndarray) -> np.ndarray:
 def _vouched(head: Head, points: np.ndarray, clusters: np.ndarray) -> np.ndarray:
     """A cluster is one kind if its members would know each other. Then one label names it all."""
     of_anchor, of_point = np.split(clusters, [len(head.points)])
-    vouched = np.full(len(points), 2, np.float32)
+    vouched = np.full(len(points), 1, np.float32)
     for cluster in np.setdiff1d(np.intersect1d(of_anchor, of_point), NOISE):
         classes = head.anchors.classes[of_anchor == cluster]
         members = points[of_point == cluster][:_MOST_COMPARED]

@@ -54,7 +54,9 @@ def test_spellings_of_one_label_are_one_class(bank):
     assert bank.counts() == {"caf\u00e9": 2}
 
 
-@pytest.mark.parametrize("label", ["", "  ", "\u200b", "Unknown", "a\nb", "a\0", "a" * 65, "\udc80"])
+@pytest.mark.parametrize(
+    "label", ["", "  ", "\u200b", "Unknown", "a\nb", "a\0", "a" * 65, "\udc80"]
+)
 def test_a_bad_label_is_refused(bank, label):
     with pytest.raises(InputError, match=r"label|reserved"):
         bank.add(label, [cloud(0)])

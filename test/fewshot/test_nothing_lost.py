@@ -149,7 +149,9 @@ def test_two_processes_teach_one_bank_at_once(bank):
         "bank = Bank(sys.argv[1]); print(flush=True); "
         "[bank.add('theirs', [np.random.rand(50, 3)]) for _ in range(40)]"
     )
-    with subprocess.Popen([sys.executable, "-c", script, bank.path], stdout=subprocess.PIPE) as other:
+    with subprocess.Popen(
+        [sys.executable, "-c", script, bank.path], stdout=subprocess.PIPE
+    ) as other:
         other.stdout.readline()
         for seed in range(40):
             bank.add("ours", [cloud(seed)])

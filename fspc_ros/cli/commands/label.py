@@ -1,0 +1,42 @@
+"""`fspc label`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fspc_ros.cli import options
+from fspc_ros.errors import InputError
+
+
+def command(
+    recording: Annotated[Path, typer.Argument(metavar="BAG", help="A bag, or a scene's file.")],
+    bank: options.BankFile = None,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Ask again about what was skipped or answered.")
+    ] = False,
+    preset: options.Preset = "room",
+    topic: options.Topic = None,
+    fixed_frame: options.FixedFrame = None,
+    up: options.Up = None,
+    unit: options.Unit = "m",
+    model: options.Model = None,
+    device: options.Device = "auto",
+) -> None:
+    """Name the objects of a recording, the most useful first.
+
+    Each answer is in the bank at once. Stop whenever you like: the same command resumes there.
+    """
+    from fspc_ros.cli.interview import Interview
+    from fspc_ros.cli.questionnaire import Questionnaire
+    from fspc_ros.cli.recognition import Recognition, segmentation_settings
+    from fspc_ros.fewshot.bank import Bank
+    from fspc_ros.io.sources import find_sources
+
+    source, *more = find_sources(recording)
+    if more:
+        raise InputError(f"{recording} holds {1 + len(more)} bags or files: label one at a time")
+    settings = segmentation_settings(preset)
+    path = Bank(bank).path
+    recognition = Recognition(path, settings, model, device, topic, fixed_frame, up, unit)
+    Interview(recognition.teacher(), Questionnaire(recognition, source, restart)).run()

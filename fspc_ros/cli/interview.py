@@ -1,0 +1,86 @@
+"""The dialogue of `fspc label`."""
+
+import typer
+
+from fspc_ros.cli.questionnaire import Questionnaire
+from fspc_ros.cli.sketch import sketch
+from fspc_ros.errors import InputError
+from fspc_ros.fewshot.labels import UNKNOWN
+from fspc_ros.fewshot.teacher import Teacher
+from fspc_ros.geometry.boxes import fit_box
+
+_HELP = "Type a name, or /yes or /no to the guess, /undo, /quit. Enter skips."
+
+
+class Interview:
+    def __init__(self, teacher: Teacher, questions: Questionnaire) -> None:
+        self._teacher, self._questions = teacher, questions
+        best_views = [found.views[0] for found in questions.objects]
+        self._features = teacher.classifier.describe(best_views)
+        # The objects of this sitting, each with whether its answer changed the bank.
+        self._answers: list[tuple[int, bool]] = []
+        self._revision = teacher.revision
+
+    def run(self) -> None:
+        """Ask until nothing is left, or the user stops."""
+        typer.echo(_HELP)
+        try:
+            while len(left := self._questions.open()):
+                self._teacher.refresh()
+                best = self._teacher.classifier.suggest_features(self._features[left], 1)
+                self._ask(int(left[best[0] if len(best) else 0]))
+        except (EOFError, KeyboardInterrupt):
+            typer.echo()
+        left, every = len(self._questions.open()), len(self._questions.objects)
+        onward = "the same command resumes here" if left else "--restart asks again"
+        typer.echo(f"{every - left} of {every} objects are named or skipped; {onward}.")
+
+    def _ask(self, number: int) -> None:
+        found = self._questions.objects[number]
+        named = self._teacher.classifier.assign(self._features[number : number + 1])
+        guess = str(named.labels[0])
+        size = " x ".join(f"{length:.2f}" for length in fit_box(found.views[0]).size)
+        typer.echo(f"\nObject {number + 1}, {size} m, {found.whereabouts}")
+        typer.echo(sketch(found.views[0]))
+        hint = "" if guess == UNKNOWN else f" (guess: {guess}, {named.scores[0]:.0%})"
+        while True:
+            try:
+                return self._act(input(f"Name{hint}: ").strip(), number, guess)
+            except InputError as error:
+                typer.echo(error)
+
+    def _act(self, answer: str, number: int, guess: str) -> None:
+        if answer == "/quit":
+            raise EOFError
+        if answer == "/undo":
+            return self._undo()
+        if answer in ("/yes", "/no") and guess == UNKNOWN:
+            raise InputError("there is no guess: type a name")
+        if answer.startswith("/") and answer not in ("/yes", "/no"):
+            raise InputError(_HELP)
+        views, size = self._questions.objects[number].views, len(self._teacher.bank)
+        if self._teacher.bank.revision() != self._revision:
+            self._answers = []  # another program's change now lies on top of them
+        source = f"{self._questions.name} object {number + 1}"
+        if answer == "/no":
+            self._teacher.reject(guess, views, source)
+        elif answer:
+            label = guess if answer == "/yes" else answer
+            self._teacher.add(label, views, source)
+            typer.echo(f"Taught '{label}'.")
+        changed = len(self._teacher.bank) != size
+        self._revision = self._teacher.bank.revision()
+        self._answers.append((number, changed))
+        return self._questions.settle([*self._questions.settled, number])
+
+    def _undo(self) -> None:
+        if not self._answers:
+            raise InputError("there is no answer of this sitting to undo")
+        number, changed = self._answers[-1]
+        if changed:
+            if self._teacher.bank.revision() != self._revision:
+                raise InputError("another program has changed the bank since: see `fspc bank`")
+            typer.echo(self._teacher.undo())
+            self._revision = self._teacher.revision
+        self._answers.pop()
+        self._questions.settle([other for other in self._questions.settled if other != number])

@@ -1,0 +1,69 @@
+"""A recording's objects and which of them are settled, kept beside the bank between sittings."""
+
+import hashlib
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from fspc_ros.cli.fleet import stamped
+from fspc_ros.cli.harvest import Sighted, harvest
+from fspc_ros.cli.recognition import Recognition
+from fspc_ros.errors import InputError
+from fspc_ros.io.files import reading, writing
+from fspc_ros.io.models import load_model, save_model
+
+_KIND = "objects to label"
+
+
+class Questionnaire:
+    """The first sitting plays the recording through. Later ones start at the next question."""
+
+    def __init__(self, recognition: Recognition, source: Path, restart: bool = False) -> None:
+        self.name = source.name
+        # What decides the objects; the bank's own path, the encoder and the device do not.
+        choices = replace(recognition, bank=Path(), model=None, device="")
+        key = hashlib.sha256(repr((choices, stamped(source.resolve()))).encode()).hexdigest()[:16]
+        folder = recognition.bank.with_name(f"{recognition.bank.name}.labelling")
+        objects_file = folder / f"{key}.safetensors"
+        self._settled_file = folder / f"{key}.json"
+        if restart or not objects_file.exists():
+            found = list(harvest(recognition, source))
+            if not found:
+                raise InputError(f"{source} shows no objects: `fspc classify` will say why")
+            self.settle([])
+            _save(objects_file, found)
+        self.objects = _load(objects_file)
+        with reading(self._settled_file):
+            self.settled = [int(number) for number in json.loads(self._settled_file.read_bytes())]
+
+    def open(self) -> np.ndarray:
+        """The numbers of the objects that are neither named nor skipped."""
+        return np.setdiff1d(np.arange(len(self.objects)), self.settled)
+
+    def settle(self, numbers: list[int]) -> None:
+        self.settled = numbers
+        with writing(self._settled_file) as draft:
+            draft.write_text(json.dumps(numbers))
+
+
+def _save(path: Path, objects: list[Sighted]) -> None:
+    views = [view for found in objects for view in found.views]
+    tensors = {
+        "points": np.concatenate(views),
+        "points_of_view": np.array([len(view) for view in views]),
+        "views_of_object": np.array([len(found.views) for found in objects]),
+    }
+    save_model(path, _KIND, tensors, {"whereabouts": [found.whereabouts for found in objects]})
+
+
+def _load(path: Path) -> list[Sighted]:
+    tensors, metadata = load_model(path, _KIND)
+    views = iter(np.split(tensors["points"], np.cumsum(tensors["points_of_view"])[:-1]))
+    return [
+        Sighted([next(views) for _ in range(count)], whereabouts)
+        for count, whereabouts in zip(
+            tensors["views_of_object"], metadata["whereabouts"], strict=True
+        )
+    ]

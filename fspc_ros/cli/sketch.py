@@ -1,0 +1,25 @@
+"""An object drawn in a terminal, in Braille dots."""
+
+import numpy as np
+
+_DOTS = 48  # along each side of a view; a character holds 2 by 4
+_BLANK = 0x2800
+_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])  # Unicode's order of the dots
+
+
+def sketch(points: np.ndarray) -> str:
+    """Points (n, 3) with z up, seen from the front, the side and above, at one scale."""
+    centred = points - points.mean(axis=0)
+    axes = np.linalg.eigh(centred[:, :2].T @ centred[:, :2])[1][:, ::-1]
+    aligned = np.column_stack([centred[:, :2] @ axes, -centred[:, 2]])
+    aligned -= aligned.min(axis=0)
+    along, across, down = (aligned * ((_DOTS - 1) / max(aligned.max(), 1e-9))).round().astype(int).T
+    views = {"front": (down, along), "side": (down, across), "above": (across, along)}
+    pitch = _DOTS + 4
+    canvas = np.zeros((_DOTS, len(views) * pitch), int)
+    for number, (rows, columns) in enumerate(views.values()):
+        canvas[rows, columns + number * pitch] = 1
+    cells = np.einsum("ricj,ij->rc", canvas.reshape(_DOTS // 4, 4, -1, 2), _BITS)
+    lines = ["".join(chr(_BLANK + cell) if cell else " " for cell in row) for row in cells]
+    titles = "".join(name.ljust(pitch // 2) for name in views)
+    return "\n".join(line.rstrip() for line in [titles, *lines]).rstrip()

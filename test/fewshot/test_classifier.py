@@ -1,0 +1,203 @@
+import threading
+from itertools import product
+from typing import get_args
+
+import numpy as np
+import pytest
+
+from fspc_ros.config.classifier import Clusterer, Method, Reducer, StudySettings
+from fspc_ros.errors import InputError
+from fspc_ros.fewshot import background
+from fspc_ros.fewshot.atlas import MAX_SEEN
+from fspc_ros.fewshot.classifier import UNKNOWN, FewShotClassifier
+from fspc_ros.fewshot.labels import Kind
+
+SHAPELESS = [[], np.zeros((1, 3)), np.ones((50, 3)), np.full((50, 3), np.nan), np.eye(5, 3) * 1e38]
+
+
+@pytest.mark.parametrize("method", get_args(Method))
+def test_every_method_names_what_was_taught(classifier, world, method):
+    made_up = world()
+    fitted = classifier(method=method).fit_features(*made_up.draw([5] * 4))
+    features, labels = made_up.draw([30] * 4)
+    assert np.mean(fitted.predict_features(features) == labels) > 0.9
+
+
+@pytest.mark.parametrize("method", get_args(Method))
+def test_one_exemplar_and_one_query_are_enough(classifier, world, method):
+    features, _ = world().draw([2])
+    fitted = classifier(method=method, reject_unknown=False).fit_features(features[:1], ["mug"])
+    assert fitted.predict_features(features[1:]).tolist() == ["mug"]
+    assert fitted.predict([]).tolist() == []
+
+
+@pytest.mark.parametrize(
+    ("reducer", "clusterer"),
+    [*product(get_args(Reducer), ["dbscan"]), *product(["tsne"], get_args(Clusterer)[1:])],
+)
+def test_the_studys_reducers_and_clusterers_plug_in(classifier, world, reducer, clusterer):
+    made_up, study = world(), StudySettings(reducer=reducer, clusterer=clusterer)
+    fitted = classifier(method="paper", reject_unknown=False, study=study)
+    features, labels = made_up.draw([15] * 3)
+    fitted.fit_features(*made_up.draw([5] * 3))
+    assert np.mean(fitted.predict_features(features) == labels) > 0.8
+
+
+def test_the_default_keeps_up_with_the_best_plain_head(classifier, world):
+    right = dict.fromkeys(["auto", "nearest", "prototypes", "logistic"], 0)
+    for seed in range(6):
+        made_up = world(seed, spread=1.1)
+        taught, (features, labels) = made_up.draw([5] * 6), made_up.draw([30] * 6)
+        for method in right:
+            fitted = classifier(1.1, method=method, reject_unknown=False).fit_features(*taught)
+            right[method] += np.sum(fitted.predict_features(features) == labels)
+    assert right["auto"] >= 0.99 * max(right.values())  # within the noise of so few trials
+    assert right["auto"] > max(right["nearest"], right["prototypes"])
+
+
+@pytest.mark.parametrize("spread", [1.0, 1.4])
+def test_scores_say_how_often_labels_are_right(classifier, world, spread):
+    made_up = world(spread=spread)
+    fitted = classifier(spread, reject_unknown=False).fit_features(*made_up.draw([10] * 8))
+    features, labels = made_up.draw([200] * 8)
+    named = fitted.assign(features)
+    for half in np.array_split(np.argsort(named.scores), 2):
+        right = np.mean(named.labels[half] == labels[half])
+        assert named.scores[half].mean() == pytest.approx(right, abs=0.1)
+
+
+@pytest.mark.parametrize("counts", [[1], [1, 1], [5] * 6])
+def test_untaught_kinds_are_unknown_from_the_first_exemplar(classifier, world, counts):
+    made_up = world()
+    fitted = classifier().fit_features(*made_up.draw(counts))
+    features, labels = made_up.draw([20] * 12)
+    answers, taught = fitted.assign(features).labels, np.isin(labels, fitted.classes)
+    assert np.mean(answers[taught] == labels[taught]) > 0.85
+    assert np.mean(answers[~taught] == UNKNOWN) > 0.9
+
+
+def test_many_views_of_one_object_still_name_its_kin(classifier, world):
+    made_up = world()
+    features, labels = made_up.draw([1] * 4)
+    views = np.repeat(features, 6, axis=0) + made_up.rng.normal(0, 0.02, (24, features.shape[1]))
+    fitted = classifier().fit_features(views, np.repeat(labels, 6))
+    features, labels = made_up.draw([20] * 4)
+    assert np.mean(fitted.assign(features).labels == labels) > 0.8
+
+
+def test_one_exemplar_counts_beside_thousands(classifier, world):
+    made_up = world()
+    fitted = classifier().fit_features(*made_up.draw([2000, 1000, 1]))
+    features, labels = made_up.draw([30] * 3)
+    assert np.mean(fitted.assign(features).labels == labels) > 0.95
+
+
+def test_nothing_taught_means_unknown(classifier, block):
+    for empty in (classifier(reject_unknown=False), classifier().fit([], [])):
+        assert empty.predict([block(1, 1, 1)]).tolist() == [UNKNOWN]
+        assert empty.score_samples([block(1, 1, 1)]).tolist() == [0]
+        assert len(empty.embedding().positions) == 0
+
+
+def test_the_shipped_encoder_gives_no_nan_for_degenerate_objects(block):
+    fitted = FewShotClassifier(device="cpu").fit([block(1, 1, 1), block(2, 0, 1)], ["box", "door"])
+    assert fitted.predict(SHAPELESS).tolist() == [UNKNOWN] * len(SHAPELESS)
+    holed = np.vstack([block(1, 1, 1), [[np.inf, 0, np.nan]]])
+    odd = [block(1, 1, 0), block(0, 0, 1), block(1e-9, 0, 0), block(1e5, 1e5, 1), holed, *SHAPELESS]
+    named = fitted.assign(fitted.describe(odd))
+    for values in (named.scores, named.familiarity, named.probabilities):
+        assert ((values >= 0) & (values <= 1)).all()
+
+
+def test_bad_input_is_refused_and_changes_nothing(classifier, block):
+    cloud = block(1, 1, 1)
+    fitted = classifier().fit([cloud], ["box"])
+    for attempt, cause in [
+        (lambda: fitted.fit([cloud], ["a", "b"]), "as many labels"),
+        (lambda: fitted.fit([cloud], [UNKNOWN]), "reserved"),
+        (lambda: fitted.fit([cloud[:1]], ["dot"]), "finite points"),
+        (lambda: fitted.predict(cloud), r"\(n, 3\)"),
+        (lambda: fitted.assign(np.ones((2, 5))), "features are"),
+        (lambda: classifier(method="magic"), "method"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            attempt()
+    assert fitted.predict([cloud]).tolist() == ["box"]
+
+
+def test_integer_labels_come_back_as_integers(classifier, block):
+    clouds = [block(1, 1, 1), block(0.1, 0.1, 2)]
+    fitted = classifier().fit(clouds, np.array([10, 2]))
+    assert fitted.predict([*clouds, []]).tolist() == [10, 2, UNKNOWN]
+
+
+def test_a_rejection_vetoes_its_label_nearby_only(classifier, world):
+    made_up = world()
+    (taught, kin, wrong), _ = made_up.draw([3])
+    kinds = [Kind.TAUGHT, Kind.REJECTED]
+    fitted = classifier().fit_features([taught], ["mug"])
+    kin = 0.7 * taught + 0.3 * kin
+    assert fitted.assign([kin, wrong]).labels.tolist() == ["mug", "mug"]
+    fitted.fit_features([taught, wrong], ["mug", "mug"], kinds)
+    assert fitted.assign([kin, wrong]).labels.tolist() == ["mug", UNKNOWN]
+
+
+def test_predicting_changes_no_state(classifier, world):
+    made_up = world(spread=1.0)
+    fitted = classifier(1.0).fit_features(*made_up.draw([3] * 5))
+    features, _ = made_up.draw([10] * 6)
+    first = fitted.assign(features, jointly=True).scores
+    fitted.predict_features(made_up.draw([40] * 3)[0])
+    np.testing.assert_array_equal(fitted.assign(features, jointly=True).scores, first)
+
+
+def wait_for_refit():
+    for thread in threading.enumerate():
+        if thread.name == "fspc-refit":
+            thread.join(60)
+
+
+def test_a_refit_changes_no_label_and_one_label_then_names_a_cluster(
+    classifier, world, monkeypatch
+):
+    monkeypatch.setattr(background, "PAUSE", 0.001)
+    made_up = world()
+    seen, labels = made_up.draw([30] * 4)
+    # An odd member of its kind, which by itself is too far from many of the others.
+    odd = seen[:1] + made_up.rng.normal(0, 1.7, seen.shape[1])
+    alone = classifier().fit_features(odd, ["class 0"]).assign(seen).labels
+    live = classifier().fit_features(odd, ["class 0"])
+    live.observe_features(seen)
+    wait_for_refit()
+    assert len(np.unique(live.embedding().clusters)) in (4, 5)
+    np.testing.assert_array_equal(live.assign(seen).labels, alone)
+
+    named = live.fit_features(odd, ["class 0"]).assign(seen).labels
+    assert np.sum(alone == "class 0") < 20 < 28 <= np.sum(named[:30] == labels[:30])
+    assert (named[30:] == UNKNOWN).all()
+
+
+def test_the_kept_map_is_bounded_and_stays_put(classifier, block):
+    sizes = [(1, 1, 1), (0.1, 0.1, 2), (2, 1, 0.1)]
+    fitted = classifier().fit([block(*size) for size in sizes], ["box", "pole", "slab"])
+    before = fitted.observe([block(*size) for size in sizes * 30]).embedding()
+    after = fitted.observe([block(*size) for size in sizes]).embedding()
+    moved = np.linalg.norm(after.positions[:93] - before.positions, axis=1)
+    assert np.median(moved) < 0.15 * np.ptp(before.positions)
+    assert after.labels[after.taught].tolist() == ["box", "pole", "slab"]
+    fitted.observe([block(1, 1, 1)] * 2 * MAX_SEEN)
+    assert len(fitted.embedding().labels) == 3 + MAX_SEEN
+
+
+def test_one_thread_assigns_while_another_teaches(classifier, world):
+    made_up, live = world(), classifier()
+    lessons = [made_up.draw([3] * count) for count in range(1, 30)]
+    features, labels = made_up.draw([5])
+    live.fit_features(*lessons[0])
+    teaching = threading.Thread(target=lambda: [live.fit_features(*each) for each in lessons])
+    teaching.start()
+    while teaching.is_alive():
+        named = live.assign(features)
+        assert named.probabilities.shape == (5, len(named.classes))
+        assert (named.labels == labels).all()
+    assert len(live.classes) == 29

@@ -1,0 +1,68 @@
+"""Our own kernels, against NumPy and scikit-learn."""
+
+import numpy as np
+import pytest
+from sklearn.cluster import DBSCAN
+from sklearn.manifold import TSNE, trustworthiness
+from sklearn.metrics import adjusted_rand_score
+
+from fspc_ros.fewshot import tsne
+from fspc_ros.fewshot.dbscan import NOISE, dbscan
+from fspc_ros.fewshot.paper import vote_in_clusters
+from fspc_ros.fewshot.support import Support
+from fspc_ros.fewshot.vectors import products
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_products_equal_numpys(seed):
+    rng = np.random.default_rng(seed)
+    a, b = (rng.normal(size=(rng.integers(12), 1 + 7 * seed)) for _ in range(2))
+    np.testing.assert_allclose(products(a, b), a @ b.T, atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_dbscan_equals_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    positions, radius = rng.random((300, 2)), rng.uniform(0.04, 0.07)
+    ours, theirs = dbscan(positions, radius, 5), DBSCAN(radius, min_samples=5).fit(positions)
+    core = theirs.core_sample_indices_  # a border point may join either of two clusters
+    assert adjusted_rand_score(ours[core], theirs.labels_[core]) == 1
+    np.testing.assert_array_equal(ours == NOISE, theirs.labels_ == -1)
+
+
+def test_tsne_keeps_neighbours_as_well_as_scikit_learns(world):
+    features, _ = world(spread=0.8).draw([25] * 6)
+    theirs = trustworthiness(features, TSNE(random_state=0).fit_transform(features))
+    assert trustworthiness(features, tsne.tsne(features)) > theirs - 0.01
+
+
+def test_points_beyond_the_limit_are_placed_with_their_kind(world, monkeypatch):
+    monkeypatch.setattr(tsne, "MAX_MAPPED", 150)
+    features, labels = world().draw([120] * 5)
+    assert adjusted_rand_score(labels, dbscan(tsne.tsne(features), reach=6)) > 0.95
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 3, 4, 40])
+def test_identical_points_get_finite_places(count):
+    positions = tsne.tsne(np.ones((count, 8), np.float32))
+    assert positions.shape == (count, 2) and np.isfinite(positions).all()
+    assert len(dbscan(positions)) == count
+
+
+def test_the_published_vote_is_of_the_five_nearest_labels_in_the_cluster():
+    xs = [0.1, 0.2, 1, 2, 3, 4, 5, -0.1, -0.2, 0, -0.3]
+    classes = np.array([0, 0, 1, 1, 1, 0, 0, 2, 2])
+    clusters = np.array([0, 0, 0, 0, 0, 0, 0, 1, 1, 0, NOISE])
+    votes, decided = vote_in_clusters(np.column_stack([xs, np.zeros(11)]), clusters, classes)
+    np.testing.assert_allclose(votes[0], [0.4, 0.6, 0], atol=0.01)
+    assert decided.tolist() == [True, False]
+
+
+def test_condensing_keeps_small_classes_the_newest_rows_and_the_means(world):
+    features, labels = world().draw([500, 3, 200])
+    classes = np.unique(labels, return_inverse=True)[1]
+    anchors = Support.of(features, classes, 3).condensed(43)
+    assert np.bincount(anchors.classes).tolist() == [20, 3, 20]
+    assert np.bincount(anchors.classes, anchors.weights).tolist() == [500, 3, 200]
+    np.testing.assert_array_equal(anchors.features[-1], features[-1])
+    np.testing.assert_allclose(anchors.weights @ anchors.features, features.sum(axis=0), atol=0.01)
