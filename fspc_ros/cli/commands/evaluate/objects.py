@@ -1,7 +1,6 @@
 """`fspc evaluate objects`."""
 
 import json
-from collections.abc import Sequence
 from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -12,8 +11,6 @@ from fspc_ros.cli import options
 from fspc_ros.errors import InputError
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from fspc_ros.evaluation.study_report import Table
 
 # As in config.classifier, which is too slow to import for `--help`.
@@ -89,6 +86,7 @@ def command(
 ) -> None:
     """Teach a few objects of each class, ask about the others, and write a report."""
     from fspc_ros.cli.console import track
+    from fspc_ros.cli.labelled_objects import read_labelled
     from fspc_ros.config.classifier import ClassifierSettings
     from fspc_ros.evaluation import splits
     from fspc_ros.evaluation.comparisons import comparisons
@@ -104,7 +102,7 @@ def command(
     settings = ClassifierSettings(
         model=str(model or ""), use_size=size and not scenario, device=device
     )
-    clouds, names = _read(
+    clouds, names = read_labelled(
         source, splits.SCENARIOS[scenario] if scenario else classes or (), unit, up
     )
     counts = (
@@ -130,30 +128,6 @@ def command(
         report.page.save(output)
     _print(report.tables, as_json)
     typer.echo(f"Wrote {output}", err=True)
-
-
-def _read(
-    source: Path, classes: Sequence[str], unit: str, up: tuple[float, float, float] | None
-) -> tuple[list["np.ndarray"], list[str]]:
-    """Of a bank, only what a user taught: labels that a model gave would be no truth."""
-    from fspc_ros.cli.console import track
-    from fspc_ros.fewshot.bank import Bank
-    from fspc_ros.fewshot.labels import Kind, clean_label
-    from fspc_ros.training.class_folder import check_classes, list_objects, read_object
-
-    classes = [clean_label(name) for name in classes]
-    if source.is_dir():
-        files = list_objects(source, classes)
-        clouds = [read_object(path, unit, up) for path, _ in track(files, "Reading")]
-        return clouds, [label for _, label in files]
-    bank = Bank(source, must_exist=True)
-    check_classes(classes, bank.counts(), source)
-    taught = [
-        e for e in bank.exemplars() if e.kind == Kind.TAUGHT and (not classes or e.label in classes)
-    ]
-    return [bank.points(exemplar.id) for exemplar in taught], [
-        exemplar.label for exemplar in taught
-    ]
 
 
 def _print(tables: dict[str, "Table"], as_json: bool) -> None:
