@@ -19,7 +19,7 @@ from fspc_ros.geometry.transforms import pose_from
 from fspc_ros.io.files import reading, writing
 from fspc_ros.mapping.evidence import Glimpse
 from fspc_ros.mapping.shape import MAX_POINTS
-from fspc_ros.mapping.track import MAX_SUPPORT, Track
+from fspc_ros.mapping.track import Track
 from fspc_ros.mapping.view import View
 
 FORMAT_VERSION = 1
@@ -114,7 +114,8 @@ def tracks_of(contents: Contents, features: np.ndarray, times: Mapping[int, floa
         rotation = pose_from(stored.center, stored.quaternion)[:3, :3]
         track.place(Box(np.array(stored.center), np.array(stored.size), rotation))
         track.confirmed = track.settled = track.loaded = True
-        track.sightings, track.support = stored.sightings, min(stored.sightings, MAX_SUPPORT)
+        track.sightings = stored.sightings
+        track.gain(stored.sightings)
         track.stamp, track.seen_range = stored.stamp, stored.range
         track.seen_centre = track.centre
         track.seen_spread = float(np.linalg.norm(shape[:, :3].std(axis=0))) + 1e-3

@@ -10,9 +10,9 @@ from fspc_ros.mapping.evidence import Evidence, Glimpse
 from fspc_ros.mapping.shape import firm_points
 from fspc_ros.mapping.view import NO_INDICES, TrackedObject
 
-MAX_SUPPORT = 40.0
 GONE_AFTER = 3  # frames in a row that see through it
 
+_MAX_SUPPORT = 40.0
 _PASSING = 0.25  # metres of recent travel
 _LONGEST_STRIDE = 0.1  # metres; so it takes three, and one relocation is not a walk
 _SETTLING = 1.0  # seconds
@@ -57,6 +57,10 @@ class Track:
 
     def best_glimpse(self) -> Glimpse:
         return self.evidence.good_glimpses(self.radius)[0]
+
+    def gain(self, support: float) -> None:
+        """A taught object outlives its support, and then owes nothing."""
+        self.support = min(max(self.support + support, 0.0), _MAX_SUPPORT)
 
     def stride(self, to: tuple[float, float, float] | None, seconds: float) -> None:
         """It went to a new centre, or nowhere. Steps back and forth, as of jitter, cancel out."""

@@ -11,7 +11,7 @@ from fspc_ros.mapping.evidence import Glimpse
 from fspc_ros.mapping.segments import Grid, Segment
 from fspc_ros.mapping.shape import HELD, NEAR, ceded, fuse, shape_of
 from fspc_ros.mapping.sight import EMPTY, SILENT, SURFACE
-from fspc_ros.mapping.track import GONE_AFTER, MAX_SUPPORT, Track
+from fspc_ros.mapping.track import GONE_AFTER, Track
 from fspc_ros.mapping.view import NO_INDICES
 from fspc_ros.pipeline import Detection
 
@@ -77,7 +77,7 @@ class Update:
         # Someone who brushes past a chair is no evidence that the two are one thing.
         brushed = segment.intruding > 0.2 or track.passing or host.passing
         if not brushed and sighting.share(HELD, NEAR) > 0.5:
-            track.support -= _AS_PART_OF_ANOTHER
+            track.gain(-_AS_PART_OF_ANOTHER)
         self._show(track, NO_INDICES)
 
     def unmatched(self, sighting: Sighting) -> None:
@@ -98,7 +98,7 @@ class Update:
             if 0.6 < math.dist(track.centre, self.eye) / track.seen_range < 1.25:
                 track.missing = sighting.share(EMPTY, SILENT) > 0.7
                 if track.missing or sighting.share(EMPTY, SILENT, SURFACE) > 0.7:
-                    track.support -= _AS_NO_OBJECT
+                    track.gain(-_AS_NO_OBJECT)
 
     def _redraw(self, sighting: Sighting, segment: Segment) -> None:
         """Start its shape afresh from this frame."""
@@ -117,7 +117,7 @@ class Update:
     def _count(self, track: Track, segment: Segment, purity: float, pieces: list[Segment]) -> None:
         found = self.detections[segment.detection]
         track.sightings += 1
-        track.support = min(track.support + 1, MAX_SUPPORT)
+        track.gain(1)
         track.confirmed |= track.sightings >= self.settings.confirm_frames
         track.seen_centre, track.seen_spread = segment.centre, segment.spread
         track.seen_range = distance = math.dist(track.centre, self.eye) + 1e-6

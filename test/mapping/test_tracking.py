@@ -142,6 +142,16 @@ def test_an_object_without_a_segment_gives_up_a_part_that_is_anothers(stage):
     assert stage.object("first").box.size[0] == pytest.approx(1.0, abs=0.1)
 
 
+@pytest.mark.parametrize("fault", [drop_first, merge_first_two])
+def test_a_taught_object_outlasts_any_run_of_faults(stage, fault):
+    stage.things = {"chair": (2.5, -0.78, 0.45, 0.45, 0.8), "table": (2.6, 0.0, 0.6, 1.0, 0.6)}
+    before = ids(stage.show(3))
+    stage.perception.teach_object("chair", stage.object("chair").id)
+    stage.show(40, fault=fault)
+    assert [found.id for found in stage.show().visible] == before
+    assert stage.object("chair").label == "chair"
+
+
 def test_an_early_split_heals_and_the_lost_id_still_reaches_the_object(stage):
     stage.things = {"table": (2.6, 0.0, 0.6, 1.0, 0.6)}
     halves = ids(stage.show(4, fault=split_first))
