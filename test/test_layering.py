@@ -7,7 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     "errors", "compute", "config", "geometry", "io", "segmentation", "features", "fewshot",
-    "pipeline", "mapping", "simulation", "training", "semantics", "evaluation", "viewer", "ros",
+    "pipeline", "mapping", "simulation", "training", "semantics", "viewer", "evaluation", "ros",
     "cli",
 ]  # fmt: skip
 SOURCES = {

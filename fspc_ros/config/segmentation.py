@@ -1,6 +1,6 @@
 """Settings and presets of the segmenter."""
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, model_validator
 
@@ -33,6 +33,10 @@ class SegmentationSettings(Settings):
         description="The robot's body, dropped from the cloud: min x, y, z, then max x, y, z, "
         "in metres in the cloud's frame.",
     )
+
+    if TYPE_CHECKING:  # Fields without a default are not required: the preset has them.
+
+        def __init__(self, **values: object) -> None: ...
 
     @model_validator(mode="before")
     @classmethod

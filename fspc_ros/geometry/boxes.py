@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from fspc_ros.geometry.jit import finite_kernel, kernel
+from fspc_ros.geometry.jit import f32, finite_kernel, kernel
 from fspc_ros.geometry.transforms import about_z, quaternion_of, transform
 
 _CORNER_SIGNS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -83,9 +83,9 @@ def tightest_box(points: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
 
 @finite_kernel
 def _footprint(xy: np.ndarray, heading: float) -> tuple[float, float, float, float]:
-    cos, sin = np.float32(np.cos(heading)), np.float32(np.sin(heading))
-    x0 = y0 = np.float32(1e30)
-    x1 = y1 = np.float32(-1e30)
+    cos, sin = f32(np.cos(heading)), f32(np.sin(heading))
+    x0 = y0 = f32(1e30)
+    x1 = y1 = f32(-1e30)
     for i in range(xy.shape[1]):
         x, y = cos * xy[0, i] + sin * xy[1, i], cos * xy[1, i] - sin * xy[0, i]
         x0, x1 = x if x < x0 else x0, x if x > x1 else x1
@@ -96,8 +96,8 @@ def _footprint(xy: np.ndarray, heading: float) -> tuple[float, float, float, flo
 @finite_kernel
 def _rim_gap(xy: np.ndarray, heading: float, x0: float, x1: float, y0: float, y1: float) -> float:
     """Mean distance from the points to the nearest side of the footprint."""
-    cos, sin = np.float32(np.cos(heading)), np.float32(np.sin(heading))
-    total = np.float32(0)
+    cos, sin = f32(np.cos(heading)), f32(np.sin(heading))
+    total = f32(0)
     for i in range(xy.shape[1]):
         x, y = cos * xy[0, i] + sin * xy[1, i], cos * xy[1, i] - sin * xy[0, i]
         total += min(x - x0, x1 - x, y - y0, y1 - y)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fspc_ros.geometry.grouping import AXIS_BITS, group, number_keys, slot_of
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import kernel, u64
 from fspc_ros.geometry.voxels import grid_keys
 
 
@@ -41,8 +41,8 @@ def around(cells: Cells, cell: int) -> np.ndarray:
     points = np.empty(total, np.uint32)
     total = 0
     for other in block[:occupied]:
-        for member in range(np.uint64(cells.starts[other]), np.uint64(cells.starts[other + 1])):
-            points[np.uint64(total)] = cells.members[member]
+        for member in range(u64(cells.starts[other]), u64(cells.starts[other + 1])):
+            points[u64(total)] = cells.members[member]
             total += 1
     return points
 

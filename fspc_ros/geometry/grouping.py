@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import f32, i32, i64, kernel
 
 AXIS_BITS = 21
 _HALF_AXIS = 1 << (AXIS_BITS - 1)
@@ -12,10 +12,10 @@ _HALF_AXIS = 1 << (AXIS_BITS - 1)
 def cell_key(x: float, y: float, z: float) -> int:
     """The 63-bit key of the unit cube that holds a point; -1 if not finite or beyond the grid."""
     # Two cubes short of the edge, so that the keys of a cube's neighbours never wrap.
-    on_grid = abs(x) + abs(y) + abs(z) < np.float32(_HALF_AXIS - 2)
-    i = np.int64(np.int32(np.floor(x))) + _HALF_AXIS
-    j = np.int64(np.int32(np.floor(y))) + _HALF_AXIS
-    k = np.int64(np.int32(np.floor(z))) + _HALF_AXIS
+    on_grid = abs(x) + abs(y) + abs(z) < f32(_HALF_AXIS - 2)
+    i = i64(i32(np.floor(x))) + _HALF_AXIS
+    j = i64(i32(np.floor(y))) + _HALF_AXIS
+    k = i64(i32(np.floor(z))) + _HALF_AXIS
     return (i << 2 * AXIS_BITS) | (j << AXIS_BITS) | k if on_grid else -1
 
 

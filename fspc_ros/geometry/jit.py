@@ -6,9 +6,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Casts for use in kernels. To a type checker, their results stay plain numbers.
+f32, f64 = (cast(Callable[[Any], float], kind) for kind in (np.float32, np.float64))
+i32, i64, u64 = (cast(Callable[[Any], int], kind) for kind in (np.int32, np.int64, np.uint64))
 
 # Everything in fastmath but its promise that no value is NaN or infinite: clouds hold both.
 _FASTMATH = {"contract", "reassoc", "arcp", "nsz", "afn"}

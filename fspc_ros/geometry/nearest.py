@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import f32, i32, kernel, u64
 from fspc_ros.geometry.sharing import share
 
 _LEAF_POINTS = 32
@@ -108,11 +108,11 @@ def _search_run(
     members = np.empty(len(squares), np.int32)
     bits, stack = squares.view(np.int32), np.empty(64, np.int64)
     xs, ys, zs = columns[0], columns[1], columns[2]
-    limit, x, y, z = np.float32(np.inf), xs[start], ys[start], zs[start]
+    limit, x, y, z = f32(np.inf), xs[start], ys[start], zs[start]
     for row in range(len(found)):
         point = start + row
         step = np.sqrt((xs[point] - x) ** 2 + (ys[point] - y) ** 2 + (zs[point] - z) ** 2)
-        limit = np.float32((np.sqrt(limit) + step) ** 2 * 1.0001 + 1e-30)
+        limit = f32((np.sqrt(limit) + step) ** 2 * 1.0001 + 1e-30)
         x, y, z = xs[point], ys[point], zs[point]
         held, depth, stack[0] = 0, 1, 1
         while depth:
@@ -126,10 +126,10 @@ def _search_run(
                 depth += 2
                 continue
             # Unsigned indices spare Numba's check for negative ones.
-            for other in range(np.uint64(spans[node, 0]), np.uint64(spans[node, 1])):
+            for other in range(u64(spans[node, 0]), u64(spans[node, 1])):
                 dx, dy, dz = xs[other] - x, ys[other] - y, zs[other] - z
                 square = dx * dx + dy * dy + dz * dz
-                squares[np.uint64(held)], members[np.uint64(held)] = square, order[other]
+                squares[u64(held)], members[u64(held)] = square, order[other]
                 held += square < limit
             if held >= crowded:
                 limit, held = squares[_keep_least(bits, members, held, count)], count
@@ -140,7 +140,7 @@ def _search_run(
 
 @kernel
 def _gap_squared(bounds: np.ndarray, node: int, x: float, y: float, z: float) -> float:
-    zero = np.float32(0)
+    zero = f32(0)
     dx = max(bounds[node, 0] - x, x - bounds[node, 3], zero)
     dy = max(bounds[node, 1] - y, y - bounds[node, 4], zero)
     dz = max(bounds[node, 2] - z, z - bounds[node, 5], zero)
@@ -154,28 +154,28 @@ def _keep_least(keys: np.ndarray, members: np.ndarray, held: int, count: int) ->
     The keys are the bits of non-negative floats, which order as the floats do.
     """
     low, high = 0, 0x7F800000
-    cut, within = np.int32(keys[held // 2]), held
+    cut, within = i32(keys[held // 2]), held
     while low < high:
-        within, below, above = np.int32(0), np.int32(0), np.int32(0x7F800000)
-        for i in range(np.uint64(held)):
+        within, below, above = i32(0), i32(0), i32(0x7F800000)
+        for i in range(u64(held)):
             inside = keys[i] <= cut
-            within = np.int32(within + inside)
-            below = max(below, keys[i] if inside else np.int32(0))
-            above = min(above, np.int32(0x7F800000) if inside else keys[i])
+            within = i32(within + inside)
+            below = max(below, keys[i] if inside else i32(0))
+            above = min(above, i32(0x7F800000) if inside else keys[i])
         if within >= count:
             high = below
         if within <= count:
             low = below if within == count else above
         # On a surface the count grows as the squared distance, and 2**23 in the bits doubles that.
         guess = cut + int((1 << 24) * (count - within) / (count + within))
-        cut = np.int32(guess if low <= guess < high else (low + high) // 2)
+        cut = i32(guess if low <= guess < high else (low + high) // 2)
     ties = count
-    for i in range(np.uint64(held)):
+    for i in range(u64(held)):
         ties -= keys[i] < high
     kept = greatest = 0
-    for i in range(np.uint64(held)):
+    for i in range(u64(held)):
         key = keys[i]
-        keys[np.uint64(kept)], members[np.uint64(kept)] = key, members[i]
+        keys[u64(kept)], members[u64(kept)] = key, members[i]
         if key == high and ties:
             greatest, ties, kept = kept, ties - 1, kept + 1
         kept += key < high

@@ -7,7 +7,7 @@ import numpy as np
 
 from fspc_ros.geometry.cells import Cells, around, cells_of, columns_of
 from fspc_ros.geometry.eigen import eigh3
-from fspc_ros.geometry.jit import inline_kernel, kernel
+from fspc_ros.geometry.jit import f32, i32, inline_kernel, kernel, u64
 from fspc_ros.geometry.sharing import share
 
 FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 11, 16  # the voxel itself is one of them
@@ -51,17 +51,17 @@ def _fill_lane(surface: Surface, grid: np.ndarray, cells: Cells, edge: float, la
         candidates = around(cells, cell)
         columns = columns_of(grid, candidates)
         squares = np.empty(len(candidates), np.float32)
-        limit = np.float32(0.45 * edge * edge)
+        limit = f32(0.45 * edge * edge)
         for member in range(cells.starts[cell], cells.starts[cell + 1]):
             voxel = cells.members[member]
             x, y, z = grid[voxel, 0], grid[voxel, 1], grid[voxel, 2]
             for i in range(len(squares)):
                 dx, dy, dz = columns[0, i] - x, columns[1, i] - y, columns[2, i] - z
                 squares[i] = dx * dx + dy * dy + dz * dz
-            limit = _square_radius(squares, limit, np.float32(2.25 * edge * edge))
+            limit = _square_radius(squares, limit, f32(2.25 * edge * edge))
             count = 0
             for i in range(len(squares)):
-                found[np.uint64(count)] = candidates[i]
+                found[u64(count)] = candidates[i]
                 count += squares[i] < limit
             for slot in range(MOST_NEIGHBOURS):
                 surface.neighbours[voxel, slot] = found[slot] if slot < count else voxel
@@ -77,20 +77,20 @@ def _fill_lane(surface: Surface, grid: np.ndarray, cells: Cells, edge: float, la
 @inline_kernel
 def _square_radius(squares: np.ndarray, guess: float, most: float) -> float:
     """A bound with the wanted number of `squares` below it. Counting is far faster than sorting."""
-    safe, crowded = np.float32(1e-6), np.float32(np.inf)
+    safe, crowded = f32(1e-6), f32(np.inf)
     for _ in range(12):
-        count = np.int32(0)
+        count = i32(0)
         for i in range(len(squares)):
-            count = np.int32(count + np.int32(squares[i] < guess))
+            count = i32(count + i32(squares[i] < guess))
         if count > MOST_NEIGHBOURS:
             crowded = guess
         elif count >= FEWEST_NEIGHBOURS or guess >= most:
             return guess
         else:
             safe = guess
-        guess = np.float32(min(guess * 13.5 / (count + 0.1), most))
+        guess = f32(min(guess * 13.5 / (count + 0.1), most))
         if not safe < guess < crowded:
-            guess = np.float32((safe + min(crowded, most)) / 2)
+            guess = f32((safe + min(crowded, most)) / 2)
     return safe
 
 
@@ -98,7 +98,7 @@ def _square_radius(squares: np.ndarray, guess: float, most: float) -> float:
 def _fit_plane(surface: Surface, voxel: int, count: int) -> None:
     centres = surface.centres
     x0, y0, z0 = centres[voxel, 0], centres[voxel, 1], centres[voxel, 2]
-    x = y = z = xx = xy = xz = yy = yz = zz = np.float32(0)
+    x = y = z = xx = xy = xz = yy = yz = zz = f32(0)
     for slot in range(MOST_NEIGHBOURS):  # The padding adds nothing.
         other = surface.neighbours[voxel, slot]
         dx, dy, dz = centres[other, 0] - x0, centres[other, 1] - y0, centres[other, 2] - z0

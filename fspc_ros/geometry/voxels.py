@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fspc_ros.geometry.grouping import cell_key, number_keys
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import kernel, u64
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ def near_origin(xyz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     # Whole kilometres: a cloud in a sensor's or a room's frame stays as it is.
     origin = np.round(_typical_point(flat), -3)
     with np.errstate(over="ignore", invalid="ignore"):
-        points = np.require(flat - origin if origin.any() else flat, np.float32, "CAW")
+        points = np.require(flat - origin if origin.any() else flat, np.float32, ["C", "A", "W"])
     return points, origin
 
 
@@ -88,7 +88,7 @@ def _means(
         if voxel >= 0:
             x = y = z = 0.0
             # Unsigned, or Numba tests every index for wrapping round.
-            for i in range(np.uint32(run_starts[run]), np.uint32(run_starts[run + 1])):
+            for i in range(u64(run_starts[run]), u64(run_starts[run + 1])):
                 x, y, z = x + points[i, 0], y + points[i, 1], z + points[i, 2]
             sums[voxel, 0] += x
             sums[voxel, 1] += y

@@ -6,7 +6,7 @@ Everything here is local, so a room is judged alike alone and within a scan of i
 import numpy as np
 
 from fspc_ros.geometry.cells import Cells, around, cells_of, columns_of
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import f32, f64, kernel
 
 REACH = 2.0  # scene units, horizontally
 FLOOR, CEILING, MAIN_LEVEL = 0, 1, 2  # columns that hold heights; the rest are areas
@@ -66,7 +66,7 @@ def _levels(others: np.ndarray) -> tuple[float, float, float]:
                 bins[overlapping, 3] += areas[i] * heights[i]
     total = areas.sum()
     speck = min(0.01 * total, 0.15)
-    floor = ceiling = main = np.float64(bottom)
+    floor = ceiling = main = f64(bottom)
     below = largest = 0.0
     for row in range(len(bins)):
         if bins[row, 0] > 0 and below <= speck:
@@ -83,26 +83,26 @@ def _levels(others: np.ndarray) -> tuple[float, float, float]:
 @kernel
 def _amounts(patch: np.ndarray, others: np.ndarray) -> tuple[float, ...]:
     x, y, z, nx, ny, nz = patch[0], patch[1], patch[2], patch[3], patch[4], patch[5]
-    zero = np.float32(0)
+    zero = f32(0)
     behind = close_behind = ahead = close_ahead = flush = flush_above = zero
     above = below = near = zero
     for i in range(others.shape[1]):
         dx, dy, dz = others[0, i] - x, others[1, i] - y, others[2, i] - z
         across = dx * dx + dy * dy
-        area = others[6, i] if across < np.float32(REACH * REACH) else zero
+        area = others[6, i] if across < f32(REACH * REACH) else zero
         depth = dx * nx + dy * ny + dz * nz
         beside = across + dz * dz - depth * depth
         cosine = nx * others[3, i] + ny * others[4, i] + nz * others[5, i]
-        close = area if (beside < np.float32(0.36)) & (abs(depth) < np.float32(1)) else zero
-        in_plane = (abs(depth) < np.float32(0.05)) & (abs(cosine) > np.float32(0.9))
-        stacked = area if across < np.float32(0.09) else zero
-        behind += area if depth < np.float32(-0.1) else zero
-        close_behind += close if depth < np.float32(-0.07) else zero
-        ahead += area if depth > np.float32(0.1) else zero
-        close_ahead += close if depth > np.float32(0.07) else zero
+        close = area if (beside < f32(0.36)) & (abs(depth) < f32(1)) else zero
+        in_plane = (abs(depth) < f32(0.05)) & (abs(cosine) > f32(0.9))
+        stacked = area if across < f32(0.09) else zero
+        behind += area if depth < f32(-0.1) else zero
+        close_behind += close if depth < f32(-0.07) else zero
+        ahead += area if depth > f32(0.1) else zero
+        close_ahead += close if depth > f32(0.07) else zero
         flush += area if in_plane else zero
-        flush_above += area if in_plane & (dz > np.float32(0.4)) else zero
-        above += stacked if dz > np.float32(0.1) else zero
-        below += stacked if dz < np.float32(-0.1) else zero
-        near += area if across + dz * dz < np.float32(0.16) else zero
+        flush_above += area if in_plane & (dz > f32(0.4)) else zero
+        above += stacked if dz > f32(0.1) else zero
+        below += stacked if dz < f32(-0.1) else zero
+        near += area if across + dz * dz < f32(0.16) else zero
     return behind, close_behind, ahead, close_ahead, flush, flush_above, above, below, near

@@ -7,7 +7,7 @@ import numpy as np
 
 from fspc_ros.geometry.boxes import Box, tightest_box
 from fspc_ros.geometry.grouping import look_up
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import kernel, u64
 from fspc_ros.geometry.transforms import about_z
 from fspc_ros.segmentation.segmenter import Segmentation
 
@@ -51,7 +51,7 @@ def _members(
             first, length = run_starts[run], run_starts[run + 1] - run_starts[run]
             at = starts[object_of_run[run] + 1]
             for step in range(length):
-                members[np.uint64(at + step)] = first + step
+                members[u64(at + step)] = first + step
             starts[object_of_run[run] + 1] += length
     return members, starts[:-1]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fspc_ros.geometry.eigen import eigh3
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import f32, f64, kernel
 from fspc_ros.segmentation import context
 from fspc_ros.segmentation.links import links_of
 from fspc_ros.segmentation.parts import (
@@ -64,14 +64,14 @@ def graph_of(parts: Parts, flags: np.ndarray, slots: int) -> Graph:
 @kernel
 def _soft(length: float) -> float:
     """A signed square root, so that both centimetres and metres show."""
-    value = np.float32(length)
-    return np.float32(2) * value / np.sqrt(abs(value) + np.float32(0.02))
+    value = f32(length)
+    return f32(2) * value / np.sqrt(abs(value) + f32(0.02))
 
 
 @kernel
 def _box(reach: np.ndarray, one: int, other: int) -> tuple[float, float]:
     """Long and short side of the tightest upright box around two parts."""
-    long = short = np.float32(1e9)
+    long = short = f32(1e9)
     for h in range(_QUARTER):
         a = max(reach[one, h], reach[other, h]) + max(
             reach[one, h + _HALF], reach[other, h + _HALF]
@@ -99,7 +99,7 @@ def _part_features(parts: Parts, flags: np.ndarray) -> tuple[np.ndarray, np.ndar
         if px * nx + py * ny + pz * nz < 0:
             px, py, pz = -px, -py, -pz
         long, short = _box(reach, part, part)
-        view = np.float64(flags[0])
+        view = f64(flags[0])
         distance = view * np.sqrt(x * x + y * y + z * z)
         shape = (x, y, z, xx, xy, xz, yy, yz, zz, px, py, pz, nx, ny, nz, long * 1.0, short * 1.0,
                  distance)  # fmt: skip
@@ -160,15 +160,15 @@ def _describe_pair(out: np.ndarray, reach: np.ndarray, shapes: np.ndarray, a: in
     )
     off_a = dx * shapes[a, _PLANE] + dy * shapes[a, _PLANE + 1] + dz * shapes[a, _PLANE + 2]
     off_b = dx * shapes[b, _PLANE] + dy * shapes[b, _PLANE + 1] + dz * shapes[b, _PLANE + 2]
-    cosine = facing = bend = np.float32(0)
+    cosine = facing = bend = f32(0)
     for axis in range(3):
         mean_a, mean_b = shapes[a, _MEAN_NORMAL + axis], shapes[b, _MEAN_NORMAL + axis]
         cosine += shapes[a, _PLANE + axis] * shapes[b, _PLANE + axis]
         facing += mean_a * mean_b
         bend += (mean_b - mean_a) * (shapes[b, axis] - shapes[a, axis])
     # Seen from above: the gap between the outlines, and how far each sticks out past the other.
-    gap = past_a = past_b = np.float32(-9)
-    flush = np.float32(9)
+    gap = past_a = past_b = f32(-9)
+    flush = f32(9)
     for h in range(0, HEADINGS, 2):
         gap = max(gap, -reach[a, h] - reach[b, (h + _HALF) % HEADINGS])
         past = reach[b, h] - reach[a, h]

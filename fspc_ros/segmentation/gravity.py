@@ -3,7 +3,7 @@
 import numpy as np
 
 from fspc_ros.geometry.eigen import eigh3
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import f64, kernel
 from fspc_ros.segmentation.graph import SETTINGS
 from fspc_ros.segmentation.patches import Patches
 
@@ -90,7 +90,7 @@ def _evidence(
     ups: np.ndarray, centres: np.ndarray, normals: np.ndarray, areas: np.ndarray, flags: np.ndarray
 ) -> np.ndarray:
     features = np.zeros((len(ups), UP_FEATURES), np.float32)
-    view, total = np.float64(flags[0]), areas.sum()
+    view, total = f64(flags[0]), areas.sum()
     gaze = np.zeros((1, 3))
     for i in range(len(areas)):
         for column in range(3):
@@ -112,7 +112,7 @@ def _evidence(
             attitude += cosine <= -0.97 and view > 0
             band = 0
             for edge in _HEIGHT_EDGES:
-                band += height - bottom > edge
+                band += int(height - bottom > edge)
             features[up, band * _ATTITUDES + attitude] += share
             level += share * (abs(cosine) > 0.997)
             plumb += share * (abs(cosine) < 0.06)

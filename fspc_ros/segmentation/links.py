@@ -3,7 +3,7 @@
 import numpy as np
 
 from fspc_ros.geometry.cells import Cells, around, columns_of
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import f32, kernel
 from fspc_ros.segmentation.context import floor_cells
 from fspc_ros.segmentation.parts import AREA, BORDER, DOWN, HEADINGS, UP, Parts
 
@@ -64,10 +64,10 @@ def _link(
 def _gaps(own: np.ndarray, others: np.ndarray, gaps: np.ndarray) -> None:
     """The gap between octagonal prisms, plus a little of that between centres to break ties."""
     for i in range(len(gaps)):
-        gap = np.float32(0)
+        gap = f32(0)
         for side in range(10):
             opposite = (side + 4) % 8 if side < 8 else 17 - side
             apart = -own[side] - others[opposite, i]
             gap = apart if apart > gap else gap
         dx, dy, dz = others[10, i] - own[10], others[11, i] - own[11], others[12, i] - own[12]
-        gaps[i] = gap + np.float32(0.2) * np.sqrt(dx * dx + dy * dy + dz * dz)
+        gaps[i] = gap + f32(0.2) * np.sqrt(dx * dx + dy * dy + dz * dz)

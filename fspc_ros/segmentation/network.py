@@ -1,10 +1,11 @@
 """The learned part of the segmenter: a graph network for each round, and one that finds up."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -97,7 +98,7 @@ class SegmenterNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         inherited = [0] + [plan.width for plan in ROUNDS[:-1]]
-        self.rounds = nn.ModuleList(map(RoundNet, ROUNDS, inherited))
+        self.rounds = cast(Sequence[RoundNet], nn.ModuleList(map(RoundNet, ROUNDS, inherited)))
         self.up = _mlp(UP_FEATURES, 96, 96, 1)
 
     def save(self, path: Path, metadata: dict[str, object]) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fspc_ros.geometry.grouping import number_keys, sum_rows
-from fspc_ros.geometry.jit import finite_kernel, kernel
+from fspc_ros.geometry.jit import f64, finite_kernel, i64, kernel
 from fspc_ros.geometry.surface import Surface
 from fspc_ros.segmentation import context
 from fspc_ros.segmentation.patches import Patches
@@ -88,9 +88,9 @@ def _summarise(
             max(reach[patch, DOWN], -pz),
         )
 
-        x, y, z = np.float64(px), np.float64(py), np.float64(pz)
+        x, y, z = f64(px), f64(py), f64(pz)
         nx, ny, nz = normals[voxel, 0] * 1.0, normals[voxel, 1] * 1.0, normals[voxel, 2] * 1.0
-        spacing = np.float64(surface.spacing[voxel])
+        spacing = f64(surface.spacing[voxel])
         area = spacing * spacing
         terms = (
             1.0, x, y, z, x * x, x * y, x * z, y * y, y * z, z * z, 1 / area, nx, ny, nz,
@@ -147,7 +147,7 @@ def _join_contacts(pairs: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.
     keys = np.empty(len(pairs), np.int64)
     for i in range(len(pairs)):
         low, high = min(pairs[i, 0], pairs[i, 1]), max(pairs[i, 0], pairs[i, 1])
-        keys[i] = (np.int64(low) << 32 | high) if low != high else -1
+        keys[i] = (i64(low) << 32 | high) if low != high else -1
     numbers, count, _ = number_keys(keys)
     joined = np.empty((count, 2), np.int32)
     for i in range(len(pairs)):

@@ -6,7 +6,7 @@ import numpy as np
 
 from fspc_ros.geometry.eigen import eigh3
 from fspc_ros.geometry.grouping import group, number_keys
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import f64, kernel
 from fspc_ros.geometry.surface import Surface
 
 _FLAT_REACH, _ROUGH_REACH = 9.0, 3.0  # from a patch's seed, in voxel spacings
@@ -150,10 +150,10 @@ def _fit_planes(surface: Surface, of_voxel: np.ndarray, count: int) -> Patches:
     for voxel in range(len(of_voxel)):
         patch = of_voxel[voxel]
         if patch >= 0:
-            x = np.float64(surface.centres[voxel, 0])
-            y = np.float64(surface.centres[voxel, 1])
-            z = np.float64(surface.centres[voxel, 2])
-            area = np.float64(surface.spacing[voxel]) ** 2
+            x = f64(surface.centres[voxel, 0])
+            y = f64(surface.centres[voxel, 1])
+            z = f64(surface.centres[voxel, 2])
+            area = f64(surface.spacing[voxel]) ** 2
             terms = (1.0, x, y, z, x * x, x * y, x * z, y * y, y * z, z * z, area)
             for column in range(11):
                 sums[patch, column] += terms[column]

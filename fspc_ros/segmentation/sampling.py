@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.grouping import cell_key
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import f32, kernel
 from fspc_ros.geometry.surface import Surface, surface_of
 from fspc_ros.geometry.voxels import Voxels, near_origin, voxels_of_keys
 from fspc_ros.segmentation.viewpoint import seen_from_origin
@@ -67,7 +67,7 @@ def sample_cloud(
     sizes = np.full(len(voxels.centres), size / unit, np.float32)
     if is_view:
         sizes *= np.sqrt(np.sqrt(np.einsum("ij,ij->i", voxels.centres, voxels.centres)))
-    surface = surface_of(voxels.centres / np.float32(unit), sizes)
+    surface = surface_of(voxels.centres / f32(unit), sizes)
     return Sample(points, origin, is_view, voxels, surface)
 
 
@@ -75,14 +75,14 @@ def sample_cloud(
 def _keys(flat: np.ndarray, crop: Crop, size: float, is_view: bool) -> np.ndarray:
     """Flat input and no branches, so that the loop vectorises."""
     keys = np.empty(len(flat) // 3, np.int64)
-    per_metre = np.float32(1 / size)
+    per_metre = f32(1 / size)
     for i in range(len(keys)):
         x, y, z = flat[3 * i], flat[3 * i + 1], flat[3 * i + 2]
         distance = np.sqrt(x * x + y * y + z * z)
         in_range = (crop.nearest < distance) & (distance <= crop.farthest)
         off_body = (x < crop.x0) | (y < crop.y0) | (z < crop.z0)
         off_body |= (x > crop.x1) | (y > crop.y1) | (z > crop.z1)
-        scale = per_metre / np.sqrt(distance if is_view else np.float32(1))
+        scale = per_metre / np.sqrt(distance if is_view else f32(1))
         key = cell_key(x * scale, y * scale, z * scale)
         keys[i] = key if in_range & off_body else -1
     return keys

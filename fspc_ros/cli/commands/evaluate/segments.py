@@ -25,6 +25,8 @@ def command(
     seed: options.Seed = 0,
 ) -> None:
     """Score how well objects are cut out: F1 at an intersection over union above one half."""
+    from matplotlib.figure import Figure
+
     from fspc_ros.cli.console import print_table, track
     from fspc_ros.cli.recognition import segmentation_settings
     from fspc_ros.evaluation import segments
@@ -43,7 +45,7 @@ def command(
         names = segments.SIMULATED_NAMES
         cases = list(segments.simulated_scans(_SIMULATED_SCENES, seed))
     tallies: dict[str, segments.Tally] = {}
-    pictures = {}
+    pictures: dict[str, Figure] = {}
     for name, kind, room in track(cases, "Scans"):
         truth = segments.true_objects(room, names)
         found = Segmenter(segmentation_settings(kind, voxel_size=voxel_size)).split(room.xyz, up)
