@@ -51,9 +51,8 @@ def milliseconds(job: Callable[[], object], repeats: int = 1, pause: float = 0) 
 
 
 def show(name: str, times: np.ndarray) -> None:
-    print(
-        f"{name}: median {np.median(times):.2f} ms, 99th percentile {np.percentile(times, 99):.2f} ms"
-    )
+    median, slow = np.percentile(times, [50, 99])
+    print(f"{name}: median {median:.2f} ms, 99th percentile {slow:.2f} ms")
 
 
 def race(name: str, ours: Callable[[], object], theirs: Callable[[], object]) -> None:
@@ -80,7 +79,7 @@ def live() -> None:
         bank = Bank(Path(folder, "bank.db"))
         for label in range(20):
             size = RNG.uniform(0.2, 2, 3)
-            bank.add(str(label), list(RNG.random((count // 20, 256, 3)) * size))
+            bank.add(str(label), list(RNG.random((count // 20, 64, 3)) * size))
         teacher = Teacher(bank, classifier)
         adding = milliseconds(lambda: teacher.add("0", [RNG.random((1024, 3))]), 40)
         show(f"add an exemplar to {count}", adding)

@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 
 from fspc_ros.cli.console import print_table
-from fspc_ros.cli.labelled_objects import read_labelled as read_labelled
+from fspc_ros.cli.labelled_objects import read_labelled
 from fspc_ros.errors import InputError
 from fspc_ros.evaluation.domains import Domain
 from fspc_ros.evaluation.learners import PointLearner

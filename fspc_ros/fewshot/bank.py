@@ -17,6 +17,7 @@ from fspc_ros.fewshot.clouds import kept_points
 from fspc_ros.fewshot.labels import Kind, clean_label
 
 MAX_SOURCE_LENGTH = 512  # characters; a longer note is cut
+_CONTENTS = np.dtype([("cloud", np.int64), ("label", object), ("kind", np.int64)])
 _COARSEST_FILE_TIME = 2.0  # seconds, on FAT
 
 
@@ -169,12 +170,13 @@ class Bank:
             raise BankError(f"{copy.path} already holds exemplars: export to a new file")
         return copy.merge(self.path)
 
-    def contents(self) -> tuple[int, list[tuple[int, str, int]]]:
-        """The revision, with each exemplar's (cloud checksum, label, kind), oldest first."""
+    def contents(self) -> tuple[int, np.ndarray]:
+        """The revision, and a record of each exemplar's cloud, label and kind, oldest first."""
         with reading(self.path) as database:
             (revision,) = database.execute("SELECT token FROM revision").fetchone()
             query = "SELECT cloud, label, kind FROM exemplars WHERE +label NOT NULL ORDER BY id"
-            return revision, database.execute(query).fetchall()
+            # Streamed: a list of so many tuples would set off a full garbage collection.
+            return revision, np.fromiter(database.execute(query), _CONTENTS)
 
     def clouds(self, checksums: Iterable[int]) -> list[np.ndarray]:
         with reading(self.path) as database:

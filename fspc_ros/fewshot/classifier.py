@@ -128,7 +128,7 @@ class FewShotClassifier:
         self, features: np.ndarray, labels: Any, kinds: Any = None
     ) -> "FewShotClassifier":
         """`kinds` gives each row's `Kind`, if not all are taught."""
-        self._learn(Lessons.of(self._checked(features), labels, kinds))
+        self._learn(Lessons.of(self._checked(features).copy(), labels, kinds))
         return self
 
     def assign(self, features: np.ndarray, jointly: bool = False) -> Assignment:

@@ -8,7 +8,7 @@ from fspc_ros.fewshot.prior import Prior
 from fspc_ros.fewshot.support import Support
 from fspc_ros.fewshot.vectors import products, sigmoid, softmax
 
-MAX_ANCHORS = 512
+MAX_ANCHORS = 400  # or one a class
 MAX_REJECTIONS = 256  # the newest count
 _SHARPNESS = 2.5  # of the kernel exp(sharpness * (cosine - 1))
 _RIDGE = 0.08
@@ -16,7 +16,8 @@ _GAINS = np.geomspace(2, 24, 24, dtype=np.float32)  # from evidence to log odds
 _USUAL_GAIN = 7.0
 _GAIN_SPREAD = 0.3  # of its logarithm between tasks
 _KIN_LOG_ODDS = 1.2  # of being familiar, for an object as near as kin usually are
-_RARITY_POWER = 0.15
+_RARITY_POWER = 0.2
+_PLENTY = 16  # exemplars, from which a class is not rare
 _REACH_POWER = 0.15
 _VETO_SLOPE = 60.0
 
@@ -42,7 +43,7 @@ class Head:
         cosines = products(self.points, self.points)
         inverse = np.linalg.inv(_kernel(cosines) + np.diag(_RIDGE / self.anchors.weights))
         # Evidence grows with a class's exemplars, so a rare class's is raised to match.
-        counts = np.bincount(self.anchors.classes, self.anchors.weights)
+        counts = np.minimum(np.bincount(self.anchors.classes, self.anchors.weights), _PLENTY)
         rarity = np.exp(np.log(counts).mean()) / counts
         targets = self.anchors.one_hot() * (rarity**_RARITY_POWER).astype(np.float32)
         self._coefficients = products(targets.T, inverse)  # (C, anchors)

@@ -34,7 +34,9 @@ class Lessons:
         if len(names) > MAX_LABELS:
             raise InputError(f"a classifier knows at most {MAX_LABELS} labels, not {len(names)}")
         number = {name: place for place, name in enumerate(names)}
-        classes = np.array([number.get(cleaned[label], -1) for label in labels], np.int64)
+        class_of = {label: number.get(name, -1) for label, name in cleaned.items()}
+        classes = np.fromiter(map(class_of.__getitem__, labels), np.int64)
         every = Support.of(features, classes, len(names))
-        parts = (every.take((kinds == kind) & (classes >= 0)) for kind in Kind)
+        masks = ((kinds == kind) & (classes >= 0) for kind in Kind)
+        parts = (every if mask.all() else every.take(mask) for mask in masks)
         return cls(np.array(names, object if numbered else str), *parts)

@@ -3,7 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +11,11 @@ import numpy as np
 from fspc_ros.config.classifier import Transfer
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.bank import Bank, Exemplar
-from fspc_ros.fewshot.bank_file import BankBusyError, BankError
+from fspc_ros.fewshot.bank_file import BankBusyError
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.fewshot.clouds import kept_points, object_points
+from fspc_ros.fewshot.feature_cache import FeatureCache
 from fspc_ros.fewshot.labels import Kind, clean_label
-
-_ENCODED_AT_ONCE = 256
-_CACHED_AT_ONCE = 32  # fewer are quicker to encode at the next start than to sync to disk now
 
 
 class Teacher:
@@ -32,8 +30,7 @@ class Teacher:
         self.revision = 0  # the bank's, as the classifier knows it
         self._lock = threading.RLock()
         self._stamp: tuple[int, ...] | None = None
-        self._vectors = bank.cached_features(classifier.fingerprint)  # by cloud checksum
-        self._uncached: dict[int, bytes] = {}
+        self._features = FeatureCache(bank, classifier)
         self._exemplars: tuple[int | None, dict[int, Exemplar]] = (None, {})
         self._learn()
 
@@ -115,23 +112,6 @@ class Teacher:
 
     def _learn(self) -> None:
         revision, rows = self.bank.contents()
-        clouds, labels, kinds = zip(*rows, strict=True) if rows else ((), (), ())
-        self._encode(list(set(clouds) - self._vectors.keys()))
-        vectors = [self._vectors[cloud] for cloud in clouds]
-        if len(self._vectors) > 2 * len(clouds):
-            self._vectors = dict(zip(clouds, vectors, strict=True))
-        features = np.frombuffer(bytearray().join(vectors), "<f4")
-        self.classifier.fit_features(features.reshape(-1, self.classifier.dimension), labels, kinds)
+        features = self._features.of(rows["cloud"])
+        self.classifier.fit_features(features, rows["label"], rows["kind"])
         self.revision = revision
-
-    def _encode(self, clouds: list[int]) -> None:
-        for start in range(0, len(clouds), _ENCODED_AT_ONCE):
-            batch = clouds[start : start + _ENCODED_AT_ONCE]
-            features = self.classifier.describe(self.bank.clouds(batch)).astype("<f4")
-            self._uncached.update(zip(batch, map(np.ndarray.tobytes, features), strict=True))
-        self._vectors.update(self._uncached)
-        if len(self._uncached) >= _CACHED_AT_ONCE:
-            # Only a cache: a read-only or full bank serves as well without it.
-            with suppress(BankError):
-                self.bank.cache_features(self.classifier.fingerprint, self._uncached)
-            self._uncached = {}
