@@ -31,9 +31,9 @@ class Interview:
                 self._ask(int(left[best[0] if len(best) else 0]))
         except (EOFError, KeyboardInterrupt):
             typer.echo()
-        left, every = len(self._questions.open()), len(self._questions.objects)
-        onward = "the same command resumes here" if left else "--restart asks again"
-        typer.echo(f"{every - left} of {every} objects are named or skipped; {onward}.")
+        settled, every = len(self._questions.settled), len(self._questions.objects)
+        onward = "the same command resumes here" if settled < every else "--restart asks again"
+        typer.echo(f"{settled} of {every} objects are named or skipped; {onward}.")
 
     def _ask(self, number: int) -> None:
         found = self._questions.objects[number]

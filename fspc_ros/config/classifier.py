@@ -16,18 +16,22 @@ Transfer = Literal["auto", "transport", "nearest"]
 class ClassifierSettings(Settings):
     """How objects are named. The fields are the arguments of `FewShotClassifier`."""
 
-    model: str = Field("", description="Encoder weights (safetensors). Empty: the shipped ones.")
+    model: str = Field(
+        default="", description="Encoder weights (safetensors). Empty: the shipped ones."
+    )
     method: Method = Field(
-        "auto",
+        default="auto",
         description="auto: embed, cluster and assign, fit for live use. For comparison: paper "
         "(as published), nearest, prototypes, logistic.",
     )
-    use_size: bool = Field(True, description="Whether an object's metric size helps to name it.")
+    use_size: bool = Field(
+        default=True, description="Whether an object's metric size helps to name it."
+    )
     reject_unknown: bool = Field(
-        True, description="Answer 'unknown' for an object unlike anything taught."
+        default=True, description="Answer 'unknown' for an object unlike anything taught."
     )
     device: str = Field(
-        "auto",
+        default="auto",
         pattern=r"^(auto|cpu|cuda(:\d+)?)$",
         description="Where the encoder runs: auto, cpu, cuda or cuda:N.",
     )
@@ -36,10 +40,17 @@ class ClassifierSettings(Settings):
 class StudySettings(Settings):
     """The parts of the published method that its study varies. The defaults are its choices."""
 
-    reducer: Reducer = Field("tsne", description="What maps the features to two dimensions.")
-    clusterer: Clusterer = Field("dbscan", description="What clusters the map.")
-    neighbours: int = Field(5, ge=1, le=100, description="Labelled neighbours that vote.")
-    radius: float = Field(
-        0.0, ge=0.0, le=1e6, description="DBSCAN's radius in map units. 0: derived from the map."
+    reducer: Reducer = Field(
+        default="tsne", description="What maps the features to two dimensions."
     )
-    min_count: int = Field(5, ge=1, le=1000, description="DBSCAN's neighbours of a core point.")
+    clusterer: Clusterer = Field(default="dbscan", description="What clusters the map.")
+    neighbours: int = Field(default=5, ge=1, le=100, description="Labelled neighbours that vote.")
+    radius: float = Field(
+        default=0.0,
+        ge=0.0,
+        le=1e6,
+        description="DBSCAN's radius in map units. 0: derived from the map.",
+    )
+    min_count: int = Field(
+        default=5, ge=1, le=1000, description="DBSCAN's neighbours of a core point."
+    )

@@ -29,8 +29,9 @@ class Assignment:
         return cls(labels, scores, familiarity, verdict.probabilities, classes)
 
     @classmethod
-    def unknown(cls, count: int, classes: np.ndarray) -> "Assignment":
-        probabilities = np.zeros((count, len(classes)))
+    def unknown(cls, count: int) -> "Assignment":
+        """With nothing taught."""
+        probabilities, classes = np.zeros((count, 0)), np.array([], str)
         return cls(np.full(count, UNKNOWN), np.ones(count), np.zeros(count), probabilities, classes)
 
 
@@ -39,4 +40,4 @@ class Embedding:
     positions: np.ndarray  # (N, 2)
     clusters: np.ndarray  # (N,) -1 outside any cluster
     labels: np.ndarray  # (N,) as taught, or else as assigned
-    taught: np.ndarray  # (N,) True for exemplars, which come first
+    taught: np.ndarray  # (N,) True for what the user taught

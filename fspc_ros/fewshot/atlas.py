@@ -1,45 +1,43 @@
-"""The kept map: exemplars and a bounded sample of the objects seen, embedded and clustered."""
+"""The kept map: the anchors and a bounded sample of the objects seen, embedded and clustered."""
 
-from dataclasses import dataclass
+import threading
 
 import numpy as np
 
-from fspc_ros.fewshot.dbscan import dbscan
-from fspc_ros.fewshot.tsne import place, tsne
+from fspc_ros.fewshot.layout import Layout
+from fspc_ros.fewshot.prior import Prior
 
 MAX_SEEN = 384
-_PERPLEXITY = 15.0
-_CORE_COUNT = 4
-_REACH = 2.0  # DBSCAN's radius, in median distances to a point's fourth neighbour
+_OUTGROWN = 1.2  # times as many objects as were mapped
 
 
-@dataclass(frozen=True, eq=False)
-class Layout:
-    """A finished map. New objects are placed in it without moving it."""
+class Atlas:
+    """Any thread may call. `seen` and `layout` are replaced whole, never changed."""
 
-    points: np.ndarray  # (N, D) projected features
-    positions: np.ndarray  # (N, 2)
-    clusters: np.ndarray  # (N,), or NOISE
+    def __init__(self, prior: Prior) -> None:
+        self.seen = np.empty((0, len(prior.mean)), np.float32)  # features
+        self.layout: Layout | None = None
+        self._prior = prior
+        self._rng = np.random.default_rng(0)
+        self._lock = threading.Lock()
 
-    @classmethod
-    def of(cls, points: np.ndarray, former: "Layout | None" = None) -> "Layout":
-        """Embed and cluster. A former layout lends its arrangement, so that the map stays put."""
-        start = None
-        # A map that has more than doubled is better laid out afresh.
-        if former is not None and 0 < len(points) <= 2 * len(former.points):
-            start = former.locate(points)[0]
-        positions = tsne(points, _PERPLEXITY, start)
-        return cls(points, positions, dbscan(positions, min_count=_CORE_COUNT, reach=_REACH))
+    def remember(self, features: np.ndarray) -> None:
+        """Once the sample is full, each newcomer evicts one object at random."""
+        with self._lock:
+            room = MAX_SEEN - len(self.seen)
+            seen = np.concatenate([self.seen, features[:room]])
+            seen[self._rng.integers(MAX_SEEN, size=len(features[room:]))] = features[room:]
+            self.seen = seen
 
-    def locate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Positions (N, 2) and clusters (N,) of any objects, in a map that is not empty."""
-        positions, closest = place(points, self.points, self.positions)
-        return positions, self.clusters[closest]
+    def refit(self, anchors: np.ndarray) -> None:
+        features = np.concatenate([anchors, self.seen])
+        if len(features):
+            self.layout = Layout.of(self._prior.project(features), self.layout)
 
-
-def sample_with(seen: np.ndarray, newcomers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """At most `MAX_SEEN` rows. Once there are as many, each newcomer evicts one at random."""
-    room = MAX_SEEN - len(seen)
-    sample = np.concatenate([seen, newcomers[:room]])
-    sample[rng.integers(MAX_SEEN, size=len(newcomers[room:]))] = newcomers[room:]
-    return sample
+    def locate(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Positions and clusters in the kept map, or in a passing one if they have outgrown it."""
+        points, layout = self._prior.project(features), self.layout
+        if layout is not None and len(points) <= _OUTGROWN * len(layout.points):
+            return layout.locate(points)
+        layout = Layout.of(points, layout)
+        return layout.positions, layout.clusters

@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from fspc_ros.config.classifier import ClassifierSettings, Strategy, StudySettings, Transfer
+from fspc_ros.config.classifier import ClassifierSettings, Method, Strategy, StudySettings, Transfer
 from fspc_ros.errors import InputError
 from fspc_ros.features.encoder import Encoder
 from fspc_ros.fewshot.adaptation import transfer
 from fspc_ros.fewshot.answers import Assignment, Embedding
-from fspc_ros.fewshot.atlas import Layout, sample_with
+from fspc_ros.fewshot.atlas import Atlas
 from fspc_ros.fewshot.background import Background
-from fspc_ros.fewshot.clouds import object_points, teachable_points
+from fspc_ros.fewshot.clouds import has_shape, object_points, teachable_points
 from fspc_ros.fewshot.head import Head
 from fspc_ros.fewshot.knowledge import Knowledge
 from fspc_ros.fewshot.labels import UNKNOWN
+from fspc_ros.fewshot.layout import Layout
 from fspc_ros.fewshot.lessons import Lessons
 from fspc_ros.fewshot.prior import Prior
 from fspc_ros.fewshot.suggestions import suggest
@@ -41,7 +42,7 @@ class FewShotClassifier:
     def __init__(
         self,
         model: str | Path | None = None,
-        method: str = "auto",
+        method: Method = "auto",
         use_size: bool = True,
         reject_unknown: bool = True,
         device: str = "auto",
@@ -65,10 +66,8 @@ class FewShotClassifier:
             _PRIORS[self.fingerprint] = Prior.of(*self.encoder.reference(use_size))
         self.prior = _PRIORS[self.fingerprint]
         self._knowledge: Knowledge | None = None
-        self._seen = np.empty((0, self.dimension), np.float32)
-        self._layout: Layout | None = None
-        self._rng = np.random.default_rng(0)
-        self._teaching, self._observing = threading.RLock(), threading.Lock()
+        self._atlas = Atlas(self.prior)
+        self._teaching = threading.RLock()
         self._refits = Background(self._refit)
 
     @property
@@ -134,14 +133,14 @@ class FewShotClassifier:
     def assign(self, features: np.ndarray, jointly: bool = False) -> Assignment:
         """Place each object in the kept map, or else map the batch `jointly`. Changes no state."""
         knowledge, features = self._knowledge, self._checked(features)
-        if knowledge is None or not len(features):
-            return Assignment.unknown(len(features), self.classes)
-        shaped = features.any(axis=1)
-        if self.settings.method == "paper":
-            verdict = knowledge.judge_as_published(features, self._seen, self.study)
+        if knowledge is None:
+            return Assignment.unknown(len(features))
+        shaped = has_shape(features)
+        if self.settings.method == "paper" and len(features):
+            verdict = knowledge.judge_as_published(features, self._atlas.seen, self.study)
         elif self.settings.method == "auto" and jointly and shaped.sum() >= JOINT_BATCH:
             batch = np.random.default_rng(0).permutation(np.flatnonzero(shaped))[:_MOST_JOINT]
-            points = self.prior.project(np.concatenate([features[batch], self._seen]))
+            points = self.prior.project(np.concatenate([features[batch], self._atlas.seen]))
             verdict = knowledge.mapped_with(points).judge(features)
         else:
             verdict = knowledge.judge(features)
@@ -154,7 +153,7 @@ class FewShotClassifier:
         self, features: np.ndarray, count: int, strategy: Strategy = "auto"
     ) -> np.ndarray:
         knowledge, features = self._knowledge, self._checked(features)
-        shaped = np.flatnonzero(features.any(axis=1))
+        shaped = np.flatnonzero(has_shape(features))
         points, rng = self.prior.project(features[shaped]), np.random.default_rng(self.revision)
         return shaped[suggest(knowledge.head if knowledge else None, points, count, strategy, rng)]
 
@@ -183,17 +182,14 @@ class FewShotClassifier:
 
     def embedding(self) -> Embedding:
         """The kept map, with what has been taught and seen since its last refit placed in it."""
-        knowledge, seen = self._knowledge, self._seen
-        points, labels = self._mapped(knowledge, seen), self.assign(seen).labels
+        knowledge, features = self._knowledge, self._atlas.seen
+        labels, taught = self.assign(features).labels, np.zeros(len(features), bool)
         if knowledge:
-            labels = np.concatenate(
-                [knowledge.lessons.names[knowledge.head.anchors.classes], labels]
-            )
-        layout = self._layout
-        if layout is None or not 0 < len(points) <= 1.2 * len(layout.points):
-            layout = Layout.of(points, layout)
-        places = layout.locate(points) if len(points) else (layout.positions, layout.clusters)
-        return Embedding(*places, labels, np.arange(len(points)) < len(points) - len(seen))
+            anchors = knowledge.head.anchors
+            features = np.concatenate([anchors.features, features])
+            labels = np.concatenate([knowledge.lessons.names[anchors.classes], labels])
+            taught = np.concatenate([anchors.weights >= 1, taught])
+        return Embedding(*self._atlas.locate(features), labels, taught)
 
     def warm_up(self) -> None:
         """Load the kernels now: Numba holds the GIL to do so, which would stall a frame loop."""
@@ -220,7 +216,7 @@ class FewShotClassifier:
             self._adopt(Knowledge.of(lessons, self.prior, self.settings.method) if known else None)
 
     def _adopt(self, knowledge: Knowledge | None) -> None:
-        layout, seen = self._layout, self._seen
+        layout, seen = self._atlas.layout, self._atlas.seen
         if knowledge and layout and len(seen) and self.settings.method == "auto":
             knowledge = knowledge.among(self.prior.project(seen), layout)
         self._knowledge = knowledge
@@ -228,16 +224,11 @@ class FewShotClassifier:
 
     def _remember(self, features: np.ndarray) -> None:
         features = self._checked(features)
-        with self._observing:
-            self._seen = sample_with(self._seen, features[features.any(axis=1)], self._rng)
-
-    def _mapped(self, knowledge: Knowledge | None, seen: np.ndarray) -> np.ndarray:
-        points = self.prior.project(seen)
-        return np.concatenate([knowledge.head.points, points]) if knowledge else points
+        self._atlas.remember(features[has_shape(features)])
 
     def _refit(self) -> None:
-        if len(points := self._mapped(self._knowledge, self._seen)):
-            self._layout = Layout.of(points, self._layout)
+        knowledge = self._knowledge
+        self._atlas.refit(knowledge.head.anchors.features if knowledge else self._atlas.seen[:0])
 
     def _transfer(
         self, features: np.ndarray, method: Transfer
@@ -245,7 +236,7 @@ class FewShotClassifier:
         knowledge, features = self._knowledge, self._checked(features)
         if knowledge is None:
             raise InputError("there is nothing to adapt: teach some objects first")
-        lessons, shaped = knowledge.lessons, np.flatnonzero(features.any(axis=1))
+        lessons, shaped = knowledge.lessons, np.flatnonzero(has_shape(features))
         if not len(shaped):
             raise InputError("there are no objects to adapt to")
         head = Head(lessons.taught, self.prior, lessons.rejected)

@@ -50,3 +50,8 @@ def kept_points(cloud: ArrayLike) -> np.ndarray:
         points = points[np.random.default_rng(0).choice(len(points), KEPT_POINTS, replace=False)]
     offset = _NEAR * np.round(points[0].astype(np.float64) / _NEAR)
     return np.ascontiguousarray(points - offset, dtype="<f4")
+
+
+def has_shape(features: np.ndarray) -> np.ndarray:
+    """(N,) False for the rows of zeros that describe shapeless clouds."""
+    return np.asarray(features.any(axis=1))

@@ -6,8 +6,8 @@ import numpy as np
 
 from fspc_ros.config.classifier import StudySettings
 from fspc_ros.fewshot.adaptation import weighed
-from fspc_ros.fewshot.atlas import Layout
 from fspc_ros.fewshot.head import Head, Verdict
+from fspc_ros.fewshot.layout import Layout
 from fspc_ros.fewshot.lessons import Lessons
 from fspc_ros.fewshot.paper import vote_in_clusters
 from fspc_ros.fewshot.plain import PLAIN_HEADS, Probabilities

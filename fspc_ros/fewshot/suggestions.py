@@ -3,12 +3,13 @@
 import numpy as np
 
 from fspc_ros.config.classifier import Strategy
-from fspc_ros.fewshot.atlas import MAX_SEEN, Layout
 from fspc_ros.fewshot.dbscan import NOISE
 from fspc_ros.fewshot.head import Head
+from fspc_ros.fewshot.layout import Layout
 from fspc_ros.fewshot.strategies import choose
 
 _UNNAMED_CLUSTER_WORTH = 1.5
+_MOST_MAPPED = 400
 
 
 def suggest(
@@ -27,7 +28,7 @@ def suggest(
 
 
 def _in_unnamed_cluster(head: Head, points: np.ndarray) -> np.ndarray:
-    sample = points[:: 1 + len(points) // MAX_SEEN]
+    sample = points[:: 1 + len(points) // _MOST_MAPPED]
     layout = Layout.of(np.concatenate([head.points, sample]))
     clusters = layout.locate(points)[1]
     named = layout.clusters[: len(head.points)][head.anchors.weights >= 1]

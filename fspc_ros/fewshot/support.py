@@ -61,7 +61,8 @@ class Support:
             return self
         sizes = np.bincount(self.classes)
         quota = _largest_quota(sizes, limit)
-        groups, classes = np.empty(len(self), np.int64), []
+        groups = np.empty(len(self), np.int64)
+        classes: list[int] = []
         for members in np.split(np.argsort(self.classes, kind="stable"), np.cumsum(sizes)[:-1]):
             used, local = np.unique(self._nearest_seed(members, quota), return_inverse=True)
             groups[members] = len(classes) + local

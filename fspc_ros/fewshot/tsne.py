@@ -148,5 +148,5 @@ def _repel(xs: np.ndarray, ys: np.ndarray, push: np.ndarray) -> float:
             along_x += similarity * similarity * dx
             along_y += similarity * similarity * dy
         push[0, i], push[1, i] = along_x, along_y
-        total += similarities - 1.0
+        total += float(similarities) - 1.0
     return max(total, 1e-9)

@@ -27,7 +27,7 @@ def products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
     BLAS would share a frame's work with a thread that a busy robot may not run for milliseconds.
     """
-    a, b = np.require(a, np.float32, "CW"), np.require(b, np.float32, "CW")
+    a, b = np.require(a, np.float32, ("C", "W")), np.require(b, np.float32, ("C", "W"))
     if a.size * len(b) > _WORTH_THREADS:
         return a @ b.T
     found = np.empty((len(a), len(b)), np.float32)
@@ -66,7 +66,7 @@ def group_sums(
     """(count, D) weighted sums of the rows (N, D) of each group."""
     sums = np.zeros((count, rows.shape[1]), np.float32)
     weights = np.ones(len(rows)) if weights is None else weights
-    rows = np.require(rows, np.float32, "CW")
+    rows = np.require(rows, np.float32, ("C", "W"))
     _add_rows(rows, groups.astype(np.int64), weights.astype(np.float32), sums)
     return sums
 
