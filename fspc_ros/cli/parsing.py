@@ -38,13 +38,16 @@ class Parsing:
     def __call__(self, path: Path) -> Iterator[Record]:
         labeller, source = _labeller(self), read_source(path, self.label_field)
         room = source.room(self.unit)
-        if not np.isfinite(room.xyz).all(axis=1).any():
-            raise InputError(f"{path} has no finite points")
         up = self.up or find_up(room.xyz, labeller.settings.voxel_size)
-        parsed = labeller.parse(room.xyz, room.colors, up, track)
-        self.outputs.write(path, source.cloud, parsed.fields, parsed.names, up)
+        try:
+            parsed = labeller.parse(room.xyz, room.colors, up, track)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+        if not (parsed.labels >= 0).any():
+            raise InputError(f"{path} has too few finite points to form a surface")
+        self.outputs.write(source, parsed.fields, parsed.names, up)
         confusion = confusion_by_name(room.labels, source.names, parsed)
-        record = {"source": str(path), "up": list(up), "classes": _class_counts(parsed)}
+        record: Record = {"source": str(path), "up": list(up), "classes": _class_counts(parsed)}
         if confusion:
             record |= {"miou": confusion.mean(iou(confusion)), "accuracy": confusion.accuracy}
         if self.outputs.report:

@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from fspc_ros.cli.exports import check_not_inputs, output_path
-from fspc_ros.io.cloud import Cloud
 from fspc_ros.io.files import WRITABLE, check_suffix, write_cloud, writing
-from fspc_ros.semantics.dataset import legend_path, plain_name
+from fspc_ros.semantics.dataset import Source, legend_path, plain_name
 from fspc_ros.viewer.picture import PICTURE_SUFFIXES
 from fspc_ros.viewer.scan_colors import paint
 from fspc_ros.viewer.scan_picture import scan_picture
@@ -39,8 +38,7 @@ class ScanOutputs:
 
     def write(
         self,
-        source: Path,
-        cloud: Cloud,
+        source: Source,
         results: dict[str, np.ndarray],
         names: dict[int, str],
         up: Sequence[float] = (0, 0, 1),
@@ -48,19 +46,20 @@ class ScanOutputs:
         """`results` become fields. The first is what is drawn, and what `names` names."""
         labels = next(iter(results.values()))
         if self.labelled:
-            _write_labelled(self.path(self.labelled, source), source, cloud, results, names)
+            _write_labelled(self.path(self.labelled, source.path), source, results, names)
         if self.picture:
-            with writing(self.path(self.picture, source)) as draft:
-                scan_picture(cloud.xyz, labels, names, up).savefig(draft)
+            with writing(self.path(self.picture, source.path)) as draft:
+                scan_picture(source.cloud.xyz, labels, names, up).savefig(draft)
 
     def path(self, template: Path, source: Path) -> Path:
         return output_path(template, source, self.root)
 
 
 def _write_labelled(
-    path: Path, source: Path, cloud: Cloud, results: dict[str, np.ndarray], names: dict[int, str]
+    path: Path, source: Source, results: dict[str, np.ndarray], names: dict[int, str]
 ) -> None:
     """Every point and field of the scan is kept. One without colours gets those of its labels."""
+    cloud = source.cloud
     has = {plain_name(name) for name in cloud.fields}
     # CloudCompare loads a PLY property by itself only if its name has this prefix.
     prefix = "scalar_" if path.suffix.lower() == ".ply" else ""
@@ -68,8 +67,8 @@ def _write_labelled(
         prefix += "predicted_"
     fields = cloud.fields | {prefix + name: values for name, values in results.items()}
     colors = paint(next(iter(results.values())), names) if cloud.colors is None else cloud.colors
-    write_cloud(path, cloud.xyz, colors, fields, like=source)
-    if names:
-        legend = {plain_name(prefix + "label"): names}
+    write_cloud(path, cloud.xyz, colors, fields, like=source.path)
+    legends = {source.label_field: source.names, plain_name(prefix + next(iter(results))): names}
+    if legend := {name: of_field for name, of_field in legends.items() if of_field}:
         with writing(legend_path(path)) as draft:
             draft.write_text(json.dumps(legend, indent=2), encoding="utf-8")

@@ -36,7 +36,7 @@ def cluster_report(study: ClusterStudy) -> Report:
     report.heading(f"{room.name}: {title_of(study.settings)}")
     report.figure(scan_picture(room.xyz, clustering.clusters, {}), "Its clusters.")
     if counts := sorted(clustering.sweep):
-        criterion = study.settings.criterion
+        criterion: str = study.settings.criterion
         series = {criterion: [clustering.sweep[count] for count in counts]}
         caption = f"The sweep that chose {clustering.count} clusters."
         report.figure(plots.curves(counts, series, "clusters", criterion), caption)

@@ -67,7 +67,8 @@ def sweep_forest(
     """Each of `SWEPT` in turn, with the other as `settings` has it."""
 
     def trial(setting: str, count: int) -> Trial:
-        labeller = PointLabeller("forest", **settings | {setting: count})
+        changed: dict[str, Any] = settings | {setting: count}
+        labeller = PointLabeller("forest", **changed)
         return run_trial(f"forest, {count} {setting}", labeller, training, test, track)
 
     return {name: {count: trial(name, count) for count in SWEPT[name]} for name in SWEPT}

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +31,8 @@ class Source:
     cloud: Cloud
     labels: np.ndarray | None
     instances: np.ndarray | None
-    names: dict[int, str]  # of every label in it
+    label_field: str = ""
+    names: dict[int, str] = field(default_factory=dict)  # of every label in it
 
     def room(self, unit: str = "m") -> Room:
         xyz = self.cloud.xyz if unit == "m" else self.cloud.xyz * METRES_PER_UNIT[unit]
@@ -94,21 +95,21 @@ def read_source(path: Path, label_field: str | None = None) -> Source:
         has = ", ".join(cloud.fields) or "none"
         raise InputError(f"{path} has no field {label_field!r}; it has: {has}")
     wanted = [plain_name(label_field)] if label_field else LABEL_FIELDS
-    field = next((name for name in wanted if name in fields), None)
-    instance = next((name for name in INSTANCE_FIELDS if name in fields), None)
+    chosen = next((name for name in wanted if name in fields), "")
+    instance = next((name for name in INSTANCE_FIELDS if name in fields), "")
     with reading(path):
-        labels = as_labels(fields[field]) if field else None
+        labels = as_labels(fields[chosen]) if chosen else None
         instances = as_labels(fields[instance]) if instance else None
-    if labels is None or field is None:
-        return Source(path, cloud, None, instances, {})
-    if field == "classification":
+    if labels is None:
+        return Source(path, cloud, None, instances)
+    if chosen == "classification":
         labels[labels == 0] = UNLABELLED  # LAS's "never classified"
-    names = names or _read_legend(path, field)
-    present = np.unique(labels[labels >= 0]).tolist()
-    return Source(path, cloud, labels, instances, {n: names.get(n, str(n)) for n in present})
+    known = names or _read_legend(path, chosen)
+    names = {n: known.get(n, str(n)) for n in np.unique(labels[labels >= 0]).tolist()}
+    return Source(path, cloud, labels, instances, chosen, names)
 
 
-def _read_legend(cloud_file: Path, field: str) -> dict[int, str]:
+def _read_legend(cloud_file: Path, label_field: str) -> dict[int, str]:
     path = legend_path(cloud_file)
     if not path.exists():
         return {}
@@ -116,13 +117,13 @@ def _read_legend(cloud_file: Path, field: str) -> dict[int, str]:
         legend = json.loads(path.read_bytes())
         if not isinstance(legend, dict) or not all(isinstance(v, dict) for v in legend.values()):
             raise InputError('it must look like {"label": {"0": "floor", "1": "wall"}}')
-        names = {plain_name(name): of_field for name, of_field in legend.items()}.get(field, {})
+        names = {plain_name(key): value for key, value in legend.items()}.get(label_field, {})
         return {int(number): str(name) for number, name in names.items()}
 
 
-def plain_name(field: str) -> str:
+def plain_name(name: str) -> str:
     """CloudCompare saves the field `label` as `scalar_label`, or `scalar_Label`."""
-    return field.lower().removeprefix("scalar_")
+    return name.lower().removeprefix("scalar_")
 
 
 def legend_path(cloud_file: Path) -> Path:

@@ -1,10 +1,15 @@
 """From classes to instances: the connected parts of each class, and whole objects."""
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from fspc_ros.geometry.cells import Cells, around, cells_of, columns_of
 from fspc_ros.geometry.grouping import number_keys
 from fspc_ros.geometry.jit import kernel
+
+_FEWEST_POINTS = 20
+_SCRAP_REACH = 5  # gaps
+_HOST_STRIDE = 6
 
 
 def instances_of(
@@ -13,7 +18,25 @@ def instances_of(
     """An instance for each class within an object; outside any (-1), for each connected part."""
     parts = connected_parts(xyz, np.where(objects < 0, labels, -1), gap)
     keys = np.where(objects < 0, parts, (objects.astype(np.int64) + 1) << 32 | labels)
-    return number_keys(keys)[0]
+    return _without_scraps(xyz, labels, number_keys(keys)[0], _SCRAP_REACH * gap)
+
+
+def _without_scraps(
+    xyz: np.ndarray, labels: np.ndarray, instances: np.ndarray, reach: float
+) -> np.ndarray:
+    """A few stray points join the nearest real instance of their class, or else each other."""
+    is_scrap = (np.bincount(instances + 1) < _FEWEST_POINTS)[instances + 1]
+    scraps, hosts = np.flatnonzero(is_scrap), np.flatnonzero(~is_scrap)[::_HOST_STRIDE]
+    # The class as a fourth coordinate puts the others out of reach.
+    strays, places = (np.c_[xyz[rows], 2 * reach * labels[rows]] for rows in (scraps, hosts))
+    tree = cKDTree(places, leafsize=32, balanced_tree=False, compact_nodes=False)
+    nearest = tree.query(strays, distance_upper_bound=reach)[1]
+    near = nearest < len(hosts)
+    instances[scraps[near]] = instances[hosts[nearest[near]]]
+    alone = scraps[~near]
+    parts = connected_parts(xyz[alone], labels[alone], reach)
+    instances[alone] = np.where(parts < 0, -1, parts + len(xyz))
+    return number_keys(instances.astype(np.int64))[0]
 
 
 def connected_parts(xyz: np.ndarray, labels: np.ndarray, gap: float) -> np.ndarray:

@@ -15,7 +15,7 @@ from fspc_ros.io.models import load_model, save_model
 from fspc_ros.semantics.dataset import Dataset, renumbered
 from fspc_ros.semantics.instances import instances_of
 from fspc_ros.semantics.method import Labelling, Learner, Syllabus, Track, untracked
-from fspc_ros.semantics.room import Room, checked_room, scene_scale, thin
+from fspc_ros.semantics.room import Room, check_density, checked_room, scene_scale, thin
 from fspc_ros.semantics.tiles import MARGIN, TILE_VOXELS, Mosaic, plan_tiles
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class PointLabeller:
     """
 
     def __init__(self, method: str = "patches", device: str = "auto", **settings: Any) -> None:
-        self.settings = LabellerSettings(method=method, **settings)
+        self.settings = LabellerSettings(**settings | {"method": method})
         self.names: dict[int, str] = {}
         self.learner: Learner | None = None
         self._labelling: Labelling | None = None
@@ -119,6 +119,7 @@ class PointLabeller:
             raise InputError("the labeller has learned nothing yet: call fit, load or untrained")
         size = self.settings.voxel_size
         voxels, of_point = thin(checked_room(scan, colors=colors), size, up)
+        check_density(voxels, size)
         mosaic = Mosaic(voxels.xyz, self._margin)
         for tile in track(plan_tiles(voxels.xyz, self._margin, tile_voxels), "Labelling"):
             mosaic.add(tile, self._labelling.label(tile.cut_from(voxels)))
@@ -156,6 +157,7 @@ class PointLabeller:
         tiles = []
         for room in rooms:
             voxels, _ = thin(room, self.settings.voxel_size)
+            check_density(voxels, self.settings.voxel_size)
             for tile in plan_tiles(voxels.xyz, self._margin):
                 piece = tile.cut_from(voxels)
                 piece.labels[tile.distance(piece.xyz[:, :2]) > 0] = -1  # The margin is context.

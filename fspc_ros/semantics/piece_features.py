@@ -13,6 +13,7 @@ from fspc_ros.semantics.surroundings import surroundings_of
 _HEIGHT_EDGES = (0.12, 0.35, 0.6, 0.85, 1.15, 1.55)  # metres
 # Beyond these, a wall or floor is just large: its true size would depend on the tile.
 _WIDEST_SPREAD, _LARGEST_AREA = 0.8, 5.0
+_OPPONENTS = np.array([[1, 3, 1], [1, -3, 1], [1, 0, -2]], np.float32) / 765
 _KINDS = 60  # The simulator's classes that come after these are too small to matter in a room.
 # The leading features: the piece itself, and what the segmenter takes it for.
 GENERAL = slice(COLUMNS - HEIGHT + 3 + _KINDS)
@@ -36,7 +37,7 @@ def shape_features(pieces: Pieces, segmentation: Segmentation, network: Segmente
 
 def color_features(pieces: Pieces, colors: np.ndarray) -> np.ndarray:
     """Brightness, two hues and their spread: of the piece, its part, and the difference."""
-    opponents = colors @ np.float32([[1, 3, 1], [1, -3, 1], [1, 0, -2]]) / np.float32(765)
+    opponents = colors @ _OPPONENTS
     moments = sum_rows(np.hstack([opponents, opponents**2]), pieces.of_point, len(pieces.table))
     means, squares = np.hsplit(moments / np.bincount(pieces.of_point)[:, None], 2)
     own = np.hstack([means, np.sqrt(np.maximum(squares - means**2, 0))]).astype(np.float32)
@@ -45,7 +46,7 @@ def color_features(pieces: Pieces, colors: np.ndarray) -> np.ndarray:
 
 
 def _outline(pieces: Pieces, groups: np.ndarray) -> list[np.ndarray]:
-    """Of the group that each piece is in: its size, and where its level and upright surfaces are."""
+    """Of each piece's group: its size, and where its level and upright surfaces are."""
     table = pieces.table
     heights = table[:, HEIGHT]
     bins = 2 * np.searchsorted(_HEIGHT_EDGES, heights) + (np.abs(table[:, NZ]) > 0.7)
@@ -56,7 +57,7 @@ def _outline(pieces: Pieces, groups: np.ndarray) -> list[np.ndarray]:
     xx, yy, xy, zz = pieces.mean(np.column_stack([x * x, y * y, x * y, z * z]), groups).T
     across, skew = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
     spreads = np.sqrt(np.clip(np.column_stack([across + skew, across - skew, zz]), 0, None))
-    bottom, top = np.full((2, groups.max() + 1), np.inf, np.float32) * np.float32([[1], [-1]])
+    bottom, top = (np.full(groups.max() + 1, end, np.float32) for end in (np.inf, -np.inf))
     np.minimum.at(bottom, groups, heights)
     np.maximum.at(top, groups, heights)
     bottom, top = bottom[groups], top[groups]

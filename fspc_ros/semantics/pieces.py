@@ -92,7 +92,9 @@ def _floor_under(table: np.ndarray) -> np.ndarray | float:
     if len(floor) < _FLOOR_NEIGHBOURS:
         return 0.0
     # One search for each column of pieces.
-    columns, count, _ = number_keys(grid_keys(table[:, :3] * np.float32([1, 1, 0]), _EDGE))
+    columns, count, _ = number_keys(
+        grid_keys(table[:, :3] * np.array([1, 1, 0], np.float32), _EDGE)
+    )
     places = sum_rows(table[:, :2], columns, count) / np.bincount(columns + 1)[1:, None]
     nearest = cKDTree(floor[:, :2]).query(places, _FLOOR_NEIGHBOURS)[1]
     return np.median(floor[nearest, Z], axis=1)[columns]

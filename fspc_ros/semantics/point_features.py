@@ -44,7 +44,7 @@ def point_features(xyz: np.ndarray, neighbours: int = 30) -> np.ndarray:
         features = np.full((len(xyz), len(FEATURE_NAMES)), np.nan, np.float32)
         features[finite] = point_features(xyz[finite], neighbours)
         return features
-    points = np.require(xyz, np.float64, "CAW")
+    points = np.require(xyz, np.float64, ["C", "A", "W"])
     features = np.empty((len(points), len(FEATURE_NAMES)), np.float32)
     visit_neighbourhoods(points, neighbours, partial(_describe_all, points, features))
     return features

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fspc_ros.errors import InputError
-from fspc_ros.geometry.grouping import sum_rows
+from fspc_ros.geometry.grouping import number_keys, sum_rows
 from fspc_ros.geometry.transforms import upright_rotation
-from fspc_ros.geometry.voxels import near_origin, voxelize
+from fspc_ros.geometry.voxels import grid_keys, near_origin, voxelize
 from fspc_ros.io.cloud import color_bytes
 
 UNLABELLED = -1
@@ -68,6 +68,16 @@ def as_labels(values: ArrayLike) -> np.ndarray:
 def scene_scale(voxel_size: float) -> float:
     """1 for buildings. Coarser voxels mean a larger world, and every reach grows with them."""
     return max(voxel_size / 0.06, 1.0)
+
+
+def check_density(voxels: Room, voxel_size: float) -> None:
+    """Refuse a thinned scan whose points are too far apart to form surfaces at this voxel size."""
+    count, coarse = len(voxels.xyz), 10 * voxel_size
+    if count > 100 and 2 * number_keys(grid_keys(voxels.xyz, coarse))[1] > count:
+        raise InputError(
+            f"the points of {voxels.name or 'the scan'} are mostly over {coarse / 2:g} m apart, "
+            f"too far for voxels of {voxel_size:g} m: check its unit, or use a larger voxel size"
+        )
 
 
 def thin(room: Room, voxel_size: float, up: ArrayLike | None = None) -> tuple[Room, np.ndarray]:

@@ -5,7 +5,13 @@ import numpy as np
 from fspc_ros.viewer.colors import label_color
 
 # Muted, so that furniture stands out.
-_STRUCTURE = {"floor": (214, 203, 180), "wall": (222, 226, 232), "ceiling": (196, 214, 205)}
+_STRUCTURE = {
+    "floor": (214, 203, 180),
+    "wall": (222, 226, 232),
+    "ceiling": (196, 214, 205),
+    "door": (150, 111, 81),
+    "window": (166, 206, 227),
+}
 
 
 def class_color(name: str) -> tuple[int, int, int]:

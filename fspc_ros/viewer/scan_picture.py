@@ -52,7 +52,7 @@ def _in_view(points: np.ndarray) -> np.ndarray:
 
 
 def _add_legend(figure: Figure, names: Sequence[str]) -> None:
-    handles = [Patch(color=np.divide(class_color(name), 255)) for name in names]
+    handles = [Patch(color=f"#{bytes(class_color(name)).hex()}") for name in names]
     legend = figure.legend(handles, [n[:18] for n in names], loc="center right", frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)

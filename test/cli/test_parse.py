@@ -41,6 +41,8 @@ def test_train_then_label_with_exact_coordinates(fspc, rooms):
         before, after = read_cloud(rooms / name), read_cloud(f"out/{name}.las")
         np.testing.assert_allclose(after.xyz, before.xyz, rtol=0, atol=1e-8)
         np.testing.assert_array_equal(after.fields["label"], before.fields["label"])
+        legend = json.loads(Path(f"out/{name}.las.classes.json").read_text())
+        assert legend["label"]["0"] == legend["predicted_label"]["0"] == "floor"
         right = after.fields["predicted_label"] == after.fields["label"]
         assert 100 * right.mean() == pytest.approx(record["accuracy"])
 
@@ -68,7 +70,7 @@ def test_without_training_the_output_can_be_trained_on(fspc, rooms):
         (("--model", "missing"), "no model file"),
         (("--model", "scan.npy"), "not a readable safetensors file"),
         (("-o", "out.txt"), "must end in .ply"),
-        ((), "no finite points"),
+        ((), "too few finite points"),
     ],
 )
 def test_mistakes_are_explained(fspc, arguments, message):

@@ -18,6 +18,12 @@ def test_parts_are_those_of_dbscan_within_each_label(seed):
 
 
 def test_objects_stay_whole_across_gaps_and_apart_where_they_touch():
-    xyz = np.float32([0, 5, 5.01, 8, 8.01, 9])[:, None] * np.float32([1, 0, 0])
-    labels, objects = np.int32([2, 2, 2, 0, 0, 0]), np.int32([0, 0, 1, -1, -1, -1])
-    assert instances_of(xyz, labels, objects, 0.1).tolist() == [0, 0, 1, 2, 2, 3]
+    xyz = np.float32([0, 5, 5.01, 8, 8.01, 8.2]).repeat(20)[:, None] * np.float32([1, 0, 0])
+    labels, objects = np.int32([[2, 2, 2, 0, 0, 0], [0, 0, 1, -1, -1, -1]]).repeat(20, axis=1)
+    assert instances_of(xyz, labels, objects, 0.1)[::20].tolist() == [0, 0, 1, 2, 2, 3]
+
+
+def test_a_scrap_joins_a_near_instance_of_its_own_class():
+    xyz = np.float32([*np.linspace(0, 1, 50), 1.3, -0.3, 4])[:, None] * np.float32([1, 0, 0])
+    labels = np.int32([7] * 50 + [7, 8, 7])
+    assert instances_of(xyz, labels, np.full(53, -1), 0.1).tolist() == [0] * 51 + [1, 2]

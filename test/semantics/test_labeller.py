@@ -62,6 +62,11 @@ def test_a_scan_of_next_to_nothing_is_no_fault(labeller, count):
     assert len(parsed.labels) == len(parsed.instances) == len(parsed.confidence) == count
 
 
+def test_a_scan_in_millimetres_is_refused(labeller, rooms):
+    with pytest.raises(InputError, match="check its unit"):
+        labeller.predict(rooms.rooms[0].xyz * 1000)
+
+
 def test_an_instance_has_one_class(labeller, rooms):
     parsed = labeller.parse(rooms.rooms[0].xyz)
     pairs = np.unique(np.c_[parsed.instances, parsed.labels], axis=0)
@@ -124,7 +129,8 @@ def test_damaged_trees_are_refused(labeller, tmp_path):
         ([np.zeros((4, 3))], [np.full(4, 0.5)], "whole numbers"),
         ([np.zeros((4, 3))], [["wall"] * 4], "whole numbers"),
         ([np.zeros((4, 3))], [], "each scan needs"),
-        ([np.random.default_rng(0).random((300, 3)) * 9], [np.arange(300)], "over the limit"),
+        ([corner()[0]], [np.arange(1500)], "over the limit"),
+        ([corner()[0] * 1000], [corner()[1]], "check its unit"),
     ],
 )
 def test_bad_training_data_is_explained(scans, labels, message):

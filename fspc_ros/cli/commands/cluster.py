@@ -65,7 +65,7 @@ def command(
     for path in track(paths, "Rooms"):
         source = read_source(path, label_field)
         clustering = study.add(source.room(unit))
-        outputs.write(path, source.cloud, {"cluster": clustering.clusters}, {})
+        outputs.write(source, {"cluster": clustering.clusters}, {})
     if report:
         cluster_report(study).save(report)
     if as_json:

@@ -65,7 +65,9 @@ def command(
     from fspc_ros.semantics.labeller import PointLabeller
 
     sources = find_rooms(scans)
-    outputs = ScanOutputs(*map(absolute, (labelled, picture, report)), common_root(sources))
+    outputs = ScanOutputs(
+        absolute(labelled), absolute(picture), absolute(report), common_root(sources)
+    )
     outputs.check(sources)
     learning = given(method=method, trees=trees, neighbours=neighbours, steps=steps, batch=batch)
     learning |= given(weight_decay=weight_decay, orthogonality=orthogonality)
