@@ -25,7 +25,7 @@ help:
 	@echo 'make clean            remove all that these have made'
 
 demo: $(BUILT)
-	@$(IN_WORKSPACE) python -m fspc_ros.ros.demo $(if $(BAG),--bag "$$BAG") \
+	@$(IN_WORKSPACE) python -m demo $(if $(BAG),--bag "$$BAG") \
 		$(if $(TOPIC),--topic "$$TOPIC") $(if $(PRESET),--preset "$$PRESET") $(if $(VIEWER),--viewer)
 
 test: lint $(BUILT)
@@ -33,7 +33,7 @@ test: lint $(BUILT)
 	$(IN_WORKSPACE) pytest $(TESTS)
 
 lint: $(INSTALLED)
-	$(IN_WORKSPACE) ruff check && ruff format --check && mypy
+	$(IN_WORKSPACE) ruff check && ruff format --check && mypy -p fspc_ros -p demo
 
 build: $(BUILT)
 

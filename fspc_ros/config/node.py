@@ -2,10 +2,9 @@
 
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from fspc_ros.config.base import Settings
-from fspc_ros.fewshot.labels import clean_label
 
 NO_FIXED_FRAME = "none"
 # What ROS accepts as a topic name.
@@ -55,11 +54,6 @@ class OutputSettings(Settings):
         3, ge=0, le=100, description="Objects that ~/suggestions marks as worth naming."
     )
     object_frames: bool = Field(False, description="Publish a TF frame for each object of the map.")
-
-    @field_validator("label")
-    @classmethod
-    def _clean(cls, label: str) -> str:
-        return label and clean_label(label)
 
 
 class ProcessSettings(Settings):

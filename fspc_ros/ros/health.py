@@ -1,5 +1,6 @@
 """Rates, drops and latency on /diagnostics, and a line in the log whenever nothing shows."""
 
+import math
 from collections import deque
 from statistics import median
 from time import monotonic
@@ -13,8 +14,8 @@ from fspc_ros.ros.notices import Notices
 from fspc_ros.ros.sensor import Sensor
 
 _SILENT_SECONDS = 3.0
-_BARE_SECONDS = 5.0
-_BARE_REPEAT_SECONDS = 120.0  # A bare floor is no fault, so it is mentioned seldom.
+_BARE_SECONDS = 3.0
+_BARE_REPEAT_SECONDS = 60.0  # A bare floor is no fault, so it is mentioned seldom.
 
 
 class Health:
@@ -26,8 +27,8 @@ class Health:
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._timings: deque[dict[str, float]] = deque()
         self._reported = (monotonic(), 0, 0)  # When, and the counts received and processed then.
-        self._bare_due: float | None = None
-        self._bare_said = -_BARE_REPEAT_SECONDS
+        self._bare: tuple[float, str] | None = None  # Since when nothing is seen, and why.
+        self._bare_said = -math.inf
         self._tf_said = ""
 
     def record(self, view: View, seconds: dict[str, float], settings: SegmentationSettings) -> None:
@@ -35,22 +36,16 @@ class Health:
         self._timings.append(seconds)
         if view.notice:
             self._notices.info(view.notice)
-        now = monotonic()
         if view.visible:
-            self._bare_due = None
-        elif self._bare_due is None:
-            self._bare_due = now + _BARE_SECONDS
-        elif now > max(self._bare_due, self._bare_said + _BARE_REPEAT_SECONDS):
-            self._bare_said = now
-            self._notices.info(_why_no_objects(view, settings))
+            self._bare = None
+        else:
+            since = self._bare[0] if self._bare else monotonic()
+            self._bare = since, _why_no_objects(view, settings)
 
     def report(self, state: str, facts: dict[str, object]) -> None:
         """`state` is the message unless there is a warning. `facts` are passed on as they are."""
         sensor = self._sensor
-        silent = monotonic() - sensor.last_heard
-        if sensor.is_on and silent > _SILENT_SECONDS:
-            reason = sensor.explain_silence()
-            self._notices.warn(f"No clouds for {silent:.0f} s: {reason}")
+        self._explain_absence()
         warnings = self._notices.current()
         if self._timings and not warnings and sensor.locator.state != self._tf_said:
             self._tf_said = sensor.locator.state
@@ -66,6 +61,14 @@ class Health:
         array = DiagnosticArray(status=[status])
         array.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(array)
+
+    def _explain_absence(self) -> None:
+        now, sensor, bare = monotonic(), self._sensor, self._bare
+        if sensor.is_on and (silent := now - sensor.last_heard) > _SILENT_SECONDS:
+            self._notices.warn(f"No clouds for {silent:.0f} s: {sensor.explain_silence()}")
+        if bare and now > max(bare[0] + _BARE_SECONDS, self._bare_said + _BARE_REPEAT_SECONDS):
+            self._bare, self._bare_said = None, now
+            self._notices.info(bare[1])
 
     def _rates(self) -> dict[str, object]:
         then, was_received, was_processed = self._reported

@@ -17,13 +17,28 @@ from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.timer import Timer
 
+_ENTITIES = ("subscriptions", "timers", "clients", "services", "guards", "waitables")
+
+
+class _Part:
+    """A node as an executor sees it, but with the entities of one callback group only."""
+
+    def __init__(self, node: Node, group: CallbackGroup) -> None:
+        self._node, self._group = node, group
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(self._node, name)
+        if name in _ENTITIES:
+            return [entity for entity in value if entity.callback_group is self._group]
+        return value
+
 
 class Lane(SingleThreadedExecutor):
     """Spins one group from now on. `on_end` is called once ROS has shut down."""
 
     def __init__(self, node: Node, group: CallbackGroup, on_end: Callable[[], None]) -> None:
         super().__init__(context=node.context)
-        self._node, self._group, self._on_end = node, group, on_end
+        self._part, self._on_end = _Part(node, group), on_end
         if group is node.default_callback_group:
             self.add_node(node)  # A node has one executor to wake, as when it subscribes to /clock.
         # Where the work has lanes of its own, this one is left with parameters and /clock. A
@@ -34,11 +49,8 @@ class Lane(SingleThreadedExecutor):
         self._thread = Thread(target=self._spin, daemon=True)
         self._thread.start()
 
-    def get_nodes(self) -> list[Node]:
-        return [self._node]
-
-    def can_execute(self, entity: Any) -> bool:
-        return entity.callback_group is self._group and super().can_execute(entity)
+    def get_nodes(self) -> list[Any]:
+        return [self._part]
 
     def close(self) -> None:
         """Let a running callback finish, so that its request is answered."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from rclpy.node import Node
 from std_srvs.srv import SetBool
 
-from fspc_ros.compute import limit_threads, pick_device
+from fspc_ros.compute import limit_threads
 from fspc_ros.config.classifier import ClassifierSettings
 from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.config.node import OutputSettings, ProcessSettings, SensorSettings
@@ -45,7 +45,6 @@ class ClassifyNode(Node):
         self.settings = Parameters(self, *LIVE_SETTINGS, *FIXED_SETTINGS, fixed=fixed)
         self.settings.on_change = self._reconfigure
         self.perception = self._make_perception()
-        self._device = pick_device(self.settings[ClassifierSettings].device)
         self._viewer: Viewer | None = self._start_viewer()
         self._warm = self._paused = False
         self._last_frame = 0.0
@@ -161,7 +160,7 @@ class ClassifyNode(Node):
         facts = {
             "dropped": self._worker.dropped,
             "skipped": self._sensor.skipped + self._worker.failed,
-            "device": self._device,
+            "device": self.perception.teacher.classifier.encoder.device,
             "threads": self.settings[ProcessSettings].threads,
         }
         self._health.report(state, facts)

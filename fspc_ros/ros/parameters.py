@@ -18,6 +18,7 @@ from rclpy.parameter import Parameter
 
 from fspc_ros.config.base import Settings
 from fspc_ros.errors import FspcError, InputError
+from fspc_ros.fewshot.labels import clean_label
 
 Group = TypeVar("Group", bound=Settings)
 
@@ -52,10 +53,16 @@ class Parameters:
         return cast(Group, self._groups[cls])
 
     def _validated(self, given: dict[str, Any]) -> dict[type[Settings], Settings]:
-        return {
+        groups = {
             cls: cls(**{name: given[name] for name in cls.model_fields if name in given})
             for cls in self._classes
         }
+        if label := given.get("label"):
+            try:
+                clean_label(label)
+            except InputError as error:
+                raise InputError(f"label: {error}") from None
+        return groups
 
     def _values(self) -> dict[str, Any]:
         return {name: _for_ros(value) for group in self._groups.values() for name, value in group}

@@ -29,13 +29,11 @@ class ReplayNode(Node):
 
     def __init__(self) -> None:
         super().__init__("fspc_replay")
-        self._settings = Parameters(self, ReplaySettings, fixed=ReplaySettings.model_fields)[
-            ReplaySettings
-        ]
-        path = Path(self._settings.bag).expanduser()
-        if not path.exists():
-            raise InputError(f"the bag {path} does not exist")
-        self._bag_path = path
+        parameters = Parameters(self, ReplaySettings, fixed=ReplaySettings.model_fields)
+        self._settings = parameters[ReplaySettings]
+        self._path = Path(self._settings.bag).expanduser()
+        if not self._path.exists():
+            raise InputError(f"the bag {self._path} does not exist")
         self._sends_clock = self.get_parameter("use_sim_time").value
         self._closing = Event()
         self._thread = Thread(target=self._run, daemon=True)
@@ -46,7 +44,7 @@ class ReplayNode(Node):
         self._thread.join(timeout=2.0)
 
     def _run(self) -> None:
-        with Bag(self._bag_path) as bag:
+        with Bag(self._path) as bag:
             inputs = _inputs(bag, self._settings.topic or None)
             publishers = self._advertise(bag, [*inputs.values(), *bag.topics_of(TF_MESSAGE)])
             clock = self.create_publisher(Clock, "/clock", 1) if self._sends_clock else None
@@ -95,9 +93,8 @@ class ReplayNode(Node):
         for record in bag.records(publishers):
             first = record.time if first is None else first
             data = bag.cdr(record)
-            if self._closing.wait(
-                began + (record.time - first) / self._settings.speed - monotonic()
-            ):
+            due = began + (record.time - first) / self._settings.speed
+            if self._closing.wait(due - monotonic()):
                 return
             if clock and record.time >= next_tick:
                 next_tick = record.time + _CLOCK_PERIOD

@@ -10,6 +10,7 @@ from std_msgs.msg import String
 
 from fspc_ros.config.node import OutputSettings
 from fspc_ros.errors import InputError
+from fspc_ros.fewshot.labels import clean_label
 from fspc_ros.io.headers import frame_of
 from fspc_ros.mapping.perception import Perception
 from fspc_ros.ros.hints import Hints
@@ -46,7 +47,8 @@ class RvizTeaching:
 
     @property
     def _label(self) -> str:
-        return self._parameters[OutputSettings].label
+        label = self._parameters[OutputSettings].label
+        return label and clean_label(label)
 
     def _on_label(self, message: String) -> None:
         result = self._node.set_parameters_atomically([Parameter("label", value=message.data)])

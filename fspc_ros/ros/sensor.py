@@ -87,6 +87,7 @@ class Sensor:
         settings = self._settings
         topic = self._node.resolve_topic_name(settings.topic) if self.is_on else ""
         if topic != self._topic:
+            self.skipped += len(self._waiting)
             self._waiting.clear()
             self._topic, self._camera_info, self.last_heard = topic, None, monotonic()
             self._notices.info(f"Listening on {topic}" if topic else "Paused")

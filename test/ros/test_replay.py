@@ -1,7 +1,9 @@
 """A bag played into the node."""
 
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 from rosgraph_msgs.msg import Clock
 
@@ -35,8 +37,12 @@ def test_a_missing_bag_is_named(probe):
 def test_the_demo_plays_a_users_bag_and_saves_a_picture(tmp_path):
     scans = [Scan(stage.capture().xyz, "", 1 + 0.2 * n, "camera", stage.POSE) for n in range(6)]
     write_bag(tmp_path / "my bag", scans, "/depth/points")
-    command = [sys.executable, "-m", "fspc_ros.ros.demo", "--bag", "my bag"]
-    demo = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    command = [sys.executable, "-m", "demo", "--bag", "my bag"]
+    path = os.pathsep.join([str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")])
+    env = os.environ | {"PYTHONPATH": path}
+    demo = subprocess.run(
+        command, cwd=tmp_path, env=env, capture_output=True, text=True, check=False
+    )
     assert demo.returncode == 0, demo.stderr
     assert "The map holds 3 objects" in demo.stdout
     assert (tmp_path / "out/demo.png").read_bytes().startswith(b"\x89PNG")

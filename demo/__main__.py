@@ -5,22 +5,25 @@ from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event
 from typing import Annotated, Any
 
 import typer
+from diagnostic_msgs.msg import DiagnosticArray
+from fspc_ros.srv import AddExemplar, FindObjects
 from geometry_msgs.msg import Point, PointStamped
 from std_srvs.srv import SetBool
 
+from demo.picture import MapPicture, box_of
+from demo.scene import Thing, write_walk
 from fspc_ros.cli.console import print_table
 from fspc_ros.cli.options import Preset, Topic
 from fspc_ros.errors import FspcError
 from fspc_ros.ros.client import Client, NodeProcess
 from fspc_ros.ros.dds import loopback_environment
-from fspc_ros.ros.demo_picture import MapPicture, box_of
-from fspc_ros.ros.demo_scene import Thing, write_walk
-from fspc_ros.srv import AddExemplar, FindObjects
 
 _TAUGHT = ("chair", "table", "trash_can", "plant", "carton")
+_FATES = ("processed", "dropped", "skipped")
 _PICTURE = Path("out/demo.png")
 _SAME_OBJECT = 0.15  # Metres from a box to the middle of what the simulator put there.
 
@@ -94,8 +97,22 @@ def _play(client: Client, bag: Path, topic: str | None = None, **options: Any) -
         client.wait_for(lambda: player.poll() is not None, "the bag to end", float("inf"))
         if player.returncode:
             raise FspcError(f"{bag} could not be played")
+    _await_last_frame(client)
     client.ask("fspc/pause", SetBool, data=True)  # Or it would warn of the silence.
     return _find(client)
+
+
+def _await_last_frame(client: Client) -> None:
+    done = Event()
+
+    def hear(report: DiagnosticArray) -> None:
+        values = {pair.key: pair.value for pair in report.status[0].values}
+        if sum(int(values[key]) for key in _FATES) == int(values["received"]):
+            done.set()
+
+    subscription = client.create_subscription(DiagnosticArray, "/diagnostics", hear, 1)
+    client.wait_for(done.is_set, "the last cloud")
+    client.destroy_subscription(subscription)
 
 
 def _find(client: Client) -> list[Any]:
