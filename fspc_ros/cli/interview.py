@@ -1,9 +1,11 @@
 """The dialogue of `fspc label`."""
 
+from pathlib import Path
+
 import typer
 
 from fspc_ros.cli.questionnaire import Questionnaire
-from fspc_ros.cli.sketch import sketch
+from fspc_ros.cli.sketch import draw_in_scene, sketch
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.fewshot.teacher import Teacher
@@ -13,8 +15,8 @@ _HELP = "Type a name, or /yes or /no to the guess, /undo, /quit. Enter skips."
 
 
 class Interview:
-    def __init__(self, teacher: Teacher, questions: Questionnaire) -> None:
-        self._teacher, self._questions = teacher, questions
+    def __init__(self, teacher: Teacher, questions: Questionnaire, picture: Path | None) -> None:
+        self._teacher, self._questions, self._picture = teacher, questions, picture
         best_views = [found.views[0] for found in questions.objects]
         self._features = teacher.classifier.describe(best_views)
         # The objects of this sitting, each with whether its answer changed the bank.
@@ -42,6 +44,8 @@ class Interview:
         size = " x ".join(f"{length:.2f}" for length in fit_box(found.views[0]).size)
         typer.echo(f"\nObject {number + 1}, {size} m, {found.whereabouts}")
         typer.echo(sketch(found.views[0]))
+        if self._picture:
+            draw_in_scene(self._picture, found.scene, guess, float(named.scores[0]))
         hint = "" if guess == UNKNOWN else f" (guess: {guess}, {named.scores[0]:.0%})"
         while True:
             try:

@@ -49,21 +49,18 @@ class Questionnaire:
 
 
 def _save(path: Path, objects: list[Sighted]) -> None:
-    views = [view for found in objects for view in found.views]
-    tensors = {
-        "points": np.concatenate(views),
-        "points_of_view": np.array([len(view) for view in views]),
-        "views_of_object": np.array([len(found.views) for found in objects]),
-    }
-    save_model(path, _KIND, tensors, {"whereabouts": [found.whereabouts for found in objects]})
+    tensors = {}
+    for number, found in enumerate(objects):
+        tensors[f"{number}.scene"] = found.scene
+        tensors.update({f"{number}.{view}": points for view, points in enumerate(found.views)})
+    notes = [(len(found.views), found.whereabouts) for found in objects]
+    save_model(path, _KIND, tensors, {"objects": notes})
 
 
 def _load(path: Path) -> list[Sighted]:
     tensors, metadata = load_model(path, _KIND)
-    views = iter(np.split(tensors["points"], np.cumsum(tensors["points_of_view"])[:-1]))
-    return [
-        Sighted([next(views) for _ in range(count)], whereabouts)
-        for count, whereabouts in zip(
-            tensors["views_of_object"], metadata["whereabouts"], strict=True
-        )
-    ]
+    objects = []
+    for number, (count, whereabouts) in enumerate(metadata["objects"]):
+        views = [tensors[f"{number}.{view}"] for view in range(count)]
+        objects.append(Sighted(views, whereabouts, tensors[f"{number}.scene"]))
+    return objects

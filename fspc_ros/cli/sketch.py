@@ -1,6 +1,11 @@
-"""An object drawn in a terminal, in Braille dots."""
+"""Showing the user an object: in the terminal, or as a picture."""
+
+from pathlib import Path
 
 import numpy as np
+
+from fspc_ros.geometry.boxes import fit_box
+from fspc_ros.mapping.view import TrackedObject
 
 _DOTS = 48  # along each side of a view; a character holds 2 by 4
 _BLANK = 0x2800
@@ -8,7 +13,7 @@ _BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])  # Unicode's order of th
 
 
 def sketch(points: np.ndarray) -> str:
-    """Points (n, 3) with z up, seen from the front, the side and above, at one scale."""
+    """Points (n, 3) with z up in Braille dots: from the front, the side and above."""
     centred = points - points.mean(axis=0)
     axes = np.linalg.eigh(centred[:, :2].T @ centred[:, :2])[1][:, ::-1]
     aligned = np.column_stack([centred[:, :2] @ axes, -centred[:, 2]])
@@ -23,3 +28,12 @@ def sketch(points: np.ndarray) -> str:
     lines = ["".join(chr(_BLANK + cell) if cell else " " for cell in row) for row in cells]
     titles = "".join(name.ljust(pitch // 2) for name in views)
     return "\n".join(line.rstrip() for line in [titles, *lines]).rstrip()
+
+
+def draw_in_scene(path: Path, scene: np.ndarray, label: str, score: float) -> None:
+    """`scene` (m, 4) is x, y, z up, and 1 on the object."""
+    from fspc_ros.viewer.picture import save_picture
+
+    xyz, own = scene[:, :3], np.flatnonzero(scene[:, 3])
+    boxed = [TrackedObject(0, label, score, fit_box(xyz[own]), own, True, 1, 0.0, False)]
+    save_picture(path, xyz, boxed)

@@ -9,7 +9,7 @@ from fspc_ros.fewshot.tsne import place, tsne
 
 _PERPLEXITY = 15.0
 _CORE_COUNT = 4
-_REACH = 2.0  # DBSCAN's radius, in median distances to a point's fourth neighbour
+_REACH = 2.0  # DBSCAN's radius, in median distances to the edge of a core point's crowd
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +27,10 @@ class Layout:
         # A map that has more than doubled is better laid out afresh.
         if former is not None and 0 < len(points) <= 2 * len(former.points):
             start = former.locate(points)[0]
-        positions = tsne(points, _PERPLEXITY, start)
-        return cls(points, positions, dbscan(positions, min_count=_CORE_COUNT, reach=_REACH))
+        positions = tsne(points, min(_PERPLEXITY, len(points) / 6), start)
+        # A small map has kinds of two or three objects, which a fourth neighbour would lie beyond.
+        crowd = min(max(len(points) // 16, 2), _CORE_COUNT)
+        return cls(points, positions, dbscan(positions, min_count=crowd, reach=_REACH))
 
     def locate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Positions (N, 2) and clusters (N,) of any objects, in a map that is not empty."""

@@ -28,7 +28,7 @@ def tsne(
         positions[sample] = mapped
         return positions
     features = (features - features.mean(axis=0)).astype(np.float32)
-    perplexity = min(perplexity, max((count - 1) / 3, 1.5))
+    perplexity = max(min(perplexity, (count - 1) / 3), 1.5)
     neighbours, squares = nearest(features, features, int(3 * perplexity) + 1)
     affinities = np.empty_like(squares)
     _fill_affinities(squares, neighbours, np.log(perplexity), affinities)

@@ -72,7 +72,7 @@ def _vouched(head: Head, points: np.ndarray, clusters: np.ndarray) -> np.ndarray
         members = points[of_point == cluster][:_MOST_COMPARED]
         threshold = head.thresholds[classes[0]]
         known = (members @ head.points[of_anchor == cluster].T).max(axis=1) >= threshold
-        tight = np.median(members @ members.T) >= threshold
+        tight = np.quantile(members @ members.T, 0.25) >= threshold
         if tight and known.any() and (classes == classes[0]).all():
             vouched[of_point == cluster] = threshold
     return vouched

@@ -1,5 +1,6 @@
 import io
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -46,7 +47,8 @@ def test_a_bad_answer_is_asked_again_and_an_answer_can_be_undone(label, scene):
         assert refusal in output
     assert Bank().counts() == {"chair": 1}
     assert "1 of" in output
-    assert "0 of" in label(scene, [], "--restart")
+    assert "0 of" in label(scene, [], "--restart", "--picture", "next.png")
+    assert Path("next.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_adapt_adds_model_labelled_exemplars_that_undo_removes(fspc, shapes, tmp_path):

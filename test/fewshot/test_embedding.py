@@ -8,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from fspc_ros.fewshot import tsne
 from fspc_ros.fewshot.dbscan import NOISE, dbscan
+from fspc_ros.fewshot.layout import Layout
 from fspc_ros.fewshot.paper import vote_in_clusters
 from fspc_ros.fewshot.support import Support
 from fspc_ros.fewshot.vectors import products
@@ -66,3 +67,9 @@ def test_condensing_keeps_small_classes_the_newest_rows_and_the_means(world):
     assert np.bincount(anchors.classes, anchors.weights).tolist() == [500, 3, 200]
     np.testing.assert_array_equal(anchors.features[-1], features[-1])
     np.testing.assert_allclose(anchors.weights @ anchors.features, features.sum(axis=0), atol=0.01)
+
+
+@pytest.mark.parametrize("counts", [[3, 3], [6, 4, 3, 3, 3, 3], [5] * 8])
+def test_a_small_map_keeps_small_kinds_apart(world, counts):
+    features, labels = world(spread=0.2).draw(counts)
+    assert adjusted_rand_score(labels, Layout.of(features).clusters) > 0.9

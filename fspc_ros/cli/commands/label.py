@@ -15,6 +15,12 @@ def command(
     restart: Annotated[
         bool, typer.Option("--restart", help="Ask again about what was skipped or answered.")
     ] = False,
+    picture: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", dir_okay=False, help="Redraw this PNG with each object in its scene."
+        ),
+    ] = None,
     preset: options.Preset = "room",
     topic: options.Topic = None,
     fixed_frame: options.FixedFrame = None,
@@ -31,12 +37,15 @@ def command(
     from fspc_ros.cli.questionnaire import Questionnaire
     from fspc_ros.cli.recognition import Recognition, segmentation_settings
     from fspc_ros.fewshot.bank import Bank
+    from fspc_ros.io.files import check_suffix
     from fspc_ros.io.sources import find_sources
 
+    if picture:
+        check_suffix(picture, (".png",))
     source, *more = find_sources(recording)
     if more:
         raise InputError(f"{recording} holds {1 + len(more)} bags or files: label one at a time")
     settings = segmentation_settings(preset)
     path = Bank(bank).path
     recognition = Recognition(path, settings, model, device, topic, fixed_frame, up, unit)
-    Interview(recognition.teacher(), Questionnaire(recognition, source, restart)).run()
+    Interview(recognition.teacher(), Questionnaire(recognition, source, restart), picture).run()
