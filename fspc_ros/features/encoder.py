@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from fspc_ros import __version__
 from fspc_ros.compute import pick_device, small_inference
 from fspc_ros.features.layers import fold_batch_norm
 from fspc_ros.features.model import SHIPPED, EncoderModel, Reference, load_encoder
@@ -31,8 +32,8 @@ class Encoder:
 
     def __init__(self, model: str | Path | None = None, device: str = "auto") -> None:
         path = Path(model).expanduser() if model else SHIPPED
-        version = path.stat().st_mtime_ns if path.is_file() else 0
-        self._on_cpu, self._reference, self.fingerprint = _loaded(path.resolve(), version)
+        modified = path.stat().st_mtime_ns if path.is_file() else 0
+        self._on_cpu, self._reference, self.fingerprint = _loaded(path.resolve(), modified)
         self.dimension = self._on_cpu.dimension + SIZE_COLUMNS
         self.size_columns = SIZE_COLUMNS
         self.device = pick_device(device)
@@ -76,12 +77,14 @@ class Encoder:
         self, out: np.ndarray, packed: np.ndarray, counts: np.ndarray, use_size: bool
     ) -> bool:
         """False if the GPU is out of memory, after which this encoder stays on the CPU."""
-        device, prepare = self.device, self._on_cpu.architecture.prepare
-        parts = _parts(len(out), self._on_cpu.architecture.cpu_batch)
-        prepared: dict[int, tuple[np.ndarray, np.ndarray]] = {}
-        share(
-            lambda i: prepared.update({i: prepare(packed[parts[i]], counts[parts[i]])}), len(parts)
-        )
+        device, architecture = self.device, self._on_cpu.architecture
+        parts = _parts(len(out), architecture.cpu_batch)
+        prepared = {}
+
+        def prepare(piece: int) -> None:
+            prepared[piece] = architecture.prepare(packed[parts[piece]], counts[parts[piece]])
+
+        share(prepare, len(parts))
         inputs, sizes = (np.concatenate([prepared[i][k] for i in sorted(prepared)]) for k in (0, 1))
         try:
             model = self._on_gpu = self._on_gpu or _in_half_precision(self._on_cpu, device)
@@ -117,7 +120,9 @@ def _in_half_precision(model: EncoderModel, device: torch.device) -> EncoderMode
 
 
 @lru_cache(maxsize=4)
-def _loaded(path: Path, _version: int) -> tuple[EncoderModel, Reference, str]:
+def _loaded(path: Path, _modified: int) -> tuple[EncoderModel, Reference, str]:
     model, reference = load_encoder(path)
     fold_batch_norm(model)
-    return model, reference, hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+    # The release counts too, as the inputs and the size code are not in the file.
+    digest = hashlib.sha256(__version__.encode() + path.read_bytes())
+    return model, reference, digest.hexdigest()[:16]

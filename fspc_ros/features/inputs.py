@@ -19,7 +19,7 @@ SAMPLES = 256
 CELL = 8  # Samples come in runs of this many that lie close together.
 PLACE, _LOCAL = 6, 13  # Channels for where a sample is, and for its shape at each of two scales.
 CHANNELS = PLACE + 2 * _LOCAL
-SIZES = 8
+SIZES, DIAGONAL = 8, 6  # The log sizes of `_measure`, and which is the box's diagonal.
 _WIDE_REACH = 0.4  # Of half the box's diagonal.
 _LEAST_SIZE = 0.002  # Metres: about a depth camera's noise. It keeps flat objects finite.
 
@@ -195,5 +195,5 @@ def _measure(sample: np.ndarray, half: np.ndarray, radius: float, sizes: np.ndar
         sizes[axis] = np.log(2 * half[axis] * radius + _LEAST_SIZE)
         sizes[3 + axis] = np.log(np.sqrt(12 * spread) * radius + _LEAST_SIZE)
         variance += spread
-    sizes[6] = np.log(2 * radius + _LEAST_SIZE)
-    sizes[7] = np.log(np.sqrt(12 * variance) * radius + _LEAST_SIZE)
+    sizes[DIAGONAL] = np.log(2 * radius + _LEAST_SIZE)
+    sizes[DIAGONAL + 1] = np.log(np.sqrt(12 * variance) * radius + _LEAST_SIZE)

@@ -3,17 +3,17 @@
 import torch
 from torch import Tensor, nn
 
-from fspc_ros.features.inputs import CELL, CHANNELS, PLACE
+from fspc_ros.features.inputs import CELL, CHANNELS, DIAGONAL, PLACE
 from fspc_ros.features.layers import mlp
 
-_MEASURED = (0, 1, 2, 6)  # The box's sides and diagonal, among the log sizes.
+_MEASURED = (0, 1, 2, DIAGONAL)  # Among the log sizes; first come the box's sides.
 _KNOTS = torch.arange(-4.5, 1.6, 0.5)  # Log metres: 1 cm to 4.5 m.
 
 
 class CellPointNet(nn.Module):
     """`network_inputs` to features, of which the last `summary` are what the losses shape.
 
-    The pooled features before them are less specialised, and carry over better to new kinds.
+    The pooled features before them are less specialised, and the projection draws on both.
     """
 
     summary = 384

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fspc_ros.features.inputs import SIZES
+from fspc_ros.features.inputs import DIAGONAL
 
 # Radians for a factor of e in size. Depth and height change most with the view, so count half.
 _FREQUENCIES = np.outer((1, 2, 4), (1, 0.5, 0.5, 1, 0.5, 0.5, 1, 1)).astype(np.float32)
@@ -14,8 +14,8 @@ _LENGTH = 0.7  # Of the code, beside shape features of length 1.
 
 
 def size_code(sizes: np.ndarray) -> np.ndarray:
-    """Log sizes (N, SIZES), the box's diagonal last but one, to (N, SIZE_COLUMNS)."""
-    diagonal = sizes[:, SIZES - 2, None]
+    """Log sizes (N, SIZES) to (N, SIZE_COLUMNS)."""
+    diagonal = sizes[:, DIAGONAL, None]
     slope = np.exp(-_FINER_WHEN_SMALL * diagonal)
     warped = slope * (sizes - diagonal - 1 / _FINER_WHEN_SMALL)
     phases = (warped[:, None] * _FREQUENCIES).reshape(len(sizes), _FREQUENCIES.size)

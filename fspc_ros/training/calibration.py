@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from fspc_ros.features.inputs import DIAGONAL
 from fspc_ros.features.model import EncoderModel, Reference
 from fspc_ros.training.views import Views
 
@@ -50,7 +51,16 @@ def reference_of(model: EncoderModel, views: Views) -> Reference:
         for use_size in (False, True)
     ]
     stacked = torch.stack(shapes).cpu().numpy()
-    return Reference(stacked, views.sizes[objects, 0], views.classes[objects])
+    sizes, classes = views.sizes[objects, 0], views.classes[objects]
+    return Reference(stacked, sizes if model.metric else _lifelike(sizes, classes), classes)
+
+
+def _lifelike(sizes: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """For objects not to scale: spread the classes' sizes as real ones are, from 10 cm to 3 m."""
+    rng = np.random.default_rng(0)
+    diagonals = rng.uniform(np.log(0.1), np.log(3), classes.max() + 1)[classes]
+    shifts = rng.normal(diagonals, 0.15) - sizes[:, DIAGONAL]
+    return sizes + shifts[:, None].astype(np.float32)
 
 
 @torch.no_grad()
