@@ -13,6 +13,12 @@ EXTRAS = {
     "fleet": ["cryptography>=3.4", "distributed>=2024.8"],
 }
 EXTRAS["all"] = [name for extra in EXTRAS.values() for name in extra]
+EXTRAS["benchmark"] = [
+    "open3d-cpu>=0.19; platform_machine == 'x86_64'",
+    "open3d>=0.18; platform_machine != 'x86_64'",
+    "psutil>=6",
+    "scikit-learn>=1.5",
+]
 EXTRAS["dev"] = [
     *EXTRAS["all"],
     "mypy",
