@@ -6,4 +6,5 @@
     preset: lidar
     min_range: 0.5
     max_range: 15.0
-    accumulate_sweeps: 10  # The scan pattern does not repeat, so every sweep adds detail.
+    # The scan pattern does not repeat, so every sweep adds detail. A moving robot needs TF for this.
+    accumulate_sweeps: 10

@@ -5,4 +5,3 @@
     preset: lidar
     min_range: 0.9
     max_range: 15.0
-    accumulate_sweeps: 5  # On a moving robot with TF, these fill the gaps between 16 rings.

@@ -15,7 +15,7 @@ from tf2_msgs.msg import TFMessage
 from fspc_ros.config.node import ReplaySettings
 from fspc_ros.errors import InputError
 from fspc_ros.io.bag import TF_MESSAGE, Bag
-from fspc_ros.io.bag_topics import calibration_topic, choose_topic
+from fspc_ros.io.bag_topics import calibration_topic, choose_topic, imu_topic, tf_topics
 from fspc_ros.ros.locator import DYNAMIC_TF_QOS, STATIC_TF_QOS
 from fspc_ros.ros.messages import time_message
 from fspc_ros.ros.parameters import Parameters
@@ -46,7 +46,7 @@ class ReplayNode(Node):
     def _run(self) -> None:
         with Bag(self._path) as bag:
             inputs = _inputs(bag, self._settings.topic or None)
-            publishers = self._advertise(bag, [*inputs.values(), *bag.topics_of(TF_MESSAGE)])
+            publishers = self._advertise(bag, [*inputs.values(), *tf_topics(bag, inputs["topic"])])
             clock = self.create_publisher(Clock, "/clock", 1) if self._sends_clock else None
             if self._settings.listener:
                 self._point_listener_at(inputs)
@@ -106,7 +106,7 @@ def _inputs(bag: Bag, wanted: str | None) -> dict[str, str]:
     """The bag's topic, or "", for each of the classify node's parameters that names one."""
     topic = choose_topic(bag, wanted)
     return {
-        "imu_topic": next(iter(bag.topics_of("sensor_msgs/msg/Imu")), ""),
+        "imu_topic": imu_topic(bag, topic) or "",
         "camera_info_topic": calibration_topic(bag, topic) or "",
         "topic": topic,
     }
