@@ -57,7 +57,7 @@ setup(
         "scikit-learn>=1.3",
         "scipy>=1.10",
         "threadpoolctl>=3.1",
-        "torch>=2.3",
+        "torch>=2.4",  # the first with a fused AdamW on the CPU
         "trimesh>=4.8",
         "typer>=0.19",
     ],
