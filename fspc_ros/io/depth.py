@@ -1,5 +1,6 @@
 """A depth image and its CameraInfo to points. Messages may come from rclpy or from rosbags."""
 
+import re
 import struct
 from collections.abc import Iterable
 from functools import lru_cache
@@ -28,7 +29,8 @@ def decode_depth(image: Any, camera_info: Any, topic: str = "") -> np.ndarray:
     depth = _decompress(image) if hasattr(image, "format") else _pixels(image)
     if not depth.size:
         return np.empty((0, 3), np.float32)
-    distorted = "raw" in topic and "rect" not in topic
+    words = set(re.split("[/_]", topic))
+    distorted = "raw" in words and words.isdisjoint(("rect", "rectified"))
     intrinsics, distortion = _calibration(camera_info, depth.shape, distorted)
     return unproject(depth, intrinsics, distortion)
 

@@ -92,6 +92,8 @@ def test_distortion_is_undone_for_raw_topics_only(ros2):
     true = decode_depth(image, info, "/depth/image_raw")[..., :2]
     r2 = (true**2).sum(axis=-1, keepdims=True)
     assert_allclose(true * (1 - 0.2 * r2 + 0.05 * r2**2), pinhole, atol=1e-6)
+    assert_allclose(decode_depth(image, info, "/crawler/depth/image")[..., :2], pinhole)
+    assert_allclose(decode_depth(image, info, "/director/depth/image_raw")[..., :2], true)
 
 
 def test_unusable_images_name_the_cause(ros2):
