@@ -14,6 +14,7 @@ from fspc_ros.io.headers import frame_name, frame_of, stamp_of
 
 FIXED_FRAMES = ("map", "odom", "world")
 HISTORY_SECONDS = 30.0
+_MANY_LINKS = 1000  # From so many on, frames that are no longer sent are forgotten.
 _JUMP_SECONDS = 2.0  # A transform this much older than the last: the clock has gone back.
 _ROUNDING_SECONDS = 1e-5
 
@@ -75,6 +76,7 @@ class TransformTree:
 
     def __init__(self) -> None:
         self._links: dict[str, _Link] = {}
+        self._room = _MANY_LINKS
         self._lock = threading.Lock()
 
     def add(self, transform: Any, static: bool = False) -> None:
@@ -98,6 +100,8 @@ class TransformTree:
             ):
                 link = self._links[child] = _Link(child, parent, static)
             link.insert(stamp, (t.x, t.y, t.z, q.x / norm, q.y / norm, q.z / norm, q.w / norm))
+            if len(self._links) > self._room and not static:
+                self._drop_links_before(stamp - HISTORY_SECONDS)
 
     def clear_dynamic(self, after: float = -math.inf) -> None:
         """Forget the moving links that have run past the stamp `after`, as when a bag loops."""
@@ -128,10 +132,21 @@ class TransformTree:
         source = frame_name(source)
         with self._lock:
             ancestors = self._ancestors(source)
-            linked = [f for f in sorted(self._frames()) if self._ancestors(f)[-1] == ancestors[-1]]
+            fixed = sorted(f for f in self._frames() if f.endswith(FIXED_FRAMES))
+            linked = [f for f in fixed if self._ancestors(f)[-1] == ancestors[-1]]
         # Ancestors first: in a fleet's tree, the robot's own odom.
         frames = [*ancestors, *linked]
         return next((f for role in FIXED_FRAMES for f in frames if _role(f) == role), None)
+
+    def _drop_links_before(self, stamp: float) -> None:
+        """A tracker gives each new object a frame, without end. One with children stays."""
+        parents = {link.parent for link in self._links.values()}
+        self._links = {
+            child: link
+            for child, link in self._links.items()
+            if link.static or link.stamps[-1] >= stamp or child in parents
+        }
+        self._room = max(_MANY_LINKS, 2 * len(self._links))
 
     def _frames(self) -> set[str]:
         return {*self._links, *(link.parent for link in self._links.values())}

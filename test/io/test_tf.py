@@ -99,3 +99,12 @@ def test_an_imus_own_orientation_wins(ros2, tree):
     imu = ImuGravity()
     imu.add(ros2.imu(100, (5, 0, 0), QUARTER_ROLL))
     assert_allclose(imu.up("imu", 100, tree), (0, 1, 0), atol=1e-9)
+
+
+def test_frames_that_are_no_longer_sent_do_not_pile_up(ros2, tree):
+    for number in range(3000):
+        tree.add(ros2.transform("odom", f"object_{number}", 100 + number))
+    with pytest.raises(TransformError, match="does not link"):
+        tree.lookup("odom", "object_0")
+    assert_allclose(tree.lookup("odom", "object_2999"), np.eye(4))
+    assert_allclose(tree.lookup("odom", "camera")[:3, 3], (1, 0, 1))
