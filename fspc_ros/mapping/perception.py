@@ -45,7 +45,7 @@ class Perception:
         self.pipeline = Pipeline(teacher.classifier, settings=self._mapper.segmentation)
         self._lock = threading.RLock()  # never held while segmenting or writing
         self._view = View()
-        self._revision: int | None = None  # the classifier's, when the labels were last checked
+        self._revision: tuple[int, int] | None = None  # when the labels were last checked
 
     def warm_up(self) -> None:
         self.teacher.classifier.warm_up()
@@ -217,7 +217,8 @@ class Perception:
         """Relabel if anyone has taught. If the bank can't be read, what is known still serves."""
         try:
             self.teacher.refresh()
-            revision = self.teacher.classifier.revision
+            # Both, since the classifier learns of a change just before `exemplars` does.
+            revision = self.teacher.classifier.revision, self.teacher.revision
             with self._lock:
                 if revision != self._revision:
                     self._relabel()

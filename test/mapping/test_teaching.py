@@ -166,3 +166,19 @@ def test_frames_go_on_while_the_bank_is_unreadable(stage):
     path.write_bytes(whole)
     stage.show()
     assert not stage.perception.bank_fault
+
+
+def test_a_frame_in_the_middle_of_a_change_does_not_keep_the_old_label(stage, monkeypatch):
+    stage.show(5)
+    perception, classifier = stage.perception, stage.perception.teacher.classifier
+    perception.teach_object("crate", stage.object("left").id)
+    fit = classifier.fit_features
+
+    def fit_then_look(*lessons):
+        fit(*lessons)
+        with ThreadPoolExecutor() as pool:
+            pool.submit(perception.view).result()
+
+    monkeypatch.setattr(classifier, "fit_features", fit_then_look)
+    perception.undo()
+    assert stage.object("left").label == "unknown"
