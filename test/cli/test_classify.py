@@ -98,6 +98,14 @@ def test_empty_clouds_in_a_bag_keep_their_line_and_stamp(fspc, walk_scans):
     ]
 
 
+def test_a_link_is_read_by_its_own_name(fspc, scene):
+    shutil.copy(scene, "0a1b2c")
+    Path("linked.npy").symlink_to("0a1b2c")
+    (record,) = fspc("classify", "linked.npy", "--json").records
+    assert record["source"].endswith("linked.npy")
+    assert record["objects"]
+
+
 def test_one_bad_file_does_not_stop_a_folder(fspc, scene):
     Path("in/deep").mkdir(parents=True)
     Path("in/a.pcd").write_text("not a cloud")
@@ -125,6 +133,7 @@ def test_a_cloud_with_nothing_in_it_says_so(fspc, xyz):
         (("--labelled", "a.ply"), "is an input"),
         (("--picture", "p.doc"), ".png"),
         (("--map", "m.json"), "needs a bag"),
+        (("--whole", "--map", "m.json"), "no use with --whole"),
         (("--min-range", 3, "--max-range", 2), "below max_range"),
         (("--up", 0, 0, 0), "up must be"),
     ],
