@@ -13,6 +13,7 @@ _MEMORY = 40.0  # good views after which a vote has faded to a third
 _LEAD = 1.5  # times the current label's votes, which another needs to replace it
 _RESTART_VOTES = 4.0  # that the stored views cast after teaching changed their labels
 _MOST_LESSONS = 100
+_MOST_DOUBTS = 15  # clean views
 # Cosines between bearings: 16 and 4 degrees.
 _DISTINCT = 0.96
 _SAME = 0.9975
@@ -45,6 +46,7 @@ class Evidence:
         self.glimpses: list[Glimpse] = []
         self.lessons: list[int] = []  # exemplars that were taken from this object, oldest first
         self.taught = False
+        self._doubts = 0
         self._barred: Collection[str] = ()
         self._latest: Glimpse | None = None
         self._votes: dict[str, tuple[float, float]] = {}  # weight, and weight times score
@@ -63,6 +65,16 @@ class Evidence:
         }
         self._vote(glimpse, merit)
         self._elect(_LEAD)
+
+    def is_replaced(self, glimpse: Glimpse, displaced: bool) -> bool:
+        """Whether a taught object left its place, and what has stood there since is another."""
+        if not self.taught or glimpse.label == self.label:
+            self._doubts = 0
+        elif self._doubts:
+            self._doubts += glimpse.quality == 1
+        elif displaced:
+            self._doubts = 1
+        return self._doubts > _MOST_DOUBTS
 
     def good_glimpses(self, radius: float) -> list[Glimpse]:
         """The distinct views, best first, but for those of a part or a blend of this object."""

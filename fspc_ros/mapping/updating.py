@@ -7,7 +7,7 @@ import numpy as np
 
 from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.mapping.association import Sighting
-from fspc_ros.mapping.evidence import Glimpse
+from fspc_ros.mapping.evidence import Evidence, Glimpse
 from fspc_ros.mapping.segments import Grid, Segment
 from fspc_ros.mapping.shape import HELD, NEAR, ceded, fuse, shape_of
 from fspc_ros.mapping.sight import EMPTY, SILENT, SURFACE
@@ -41,7 +41,7 @@ class Update:
     def start(self, number: int, segment: Segment) -> Track:
         track = Track(number, shape_of(self._cells(segment)))
         track.place(self.detections[segment.detection].box.transformed(self.pose))
-        self._count(track, segment, 1.0, [])
+        self._count(track, segment, 1.0, [], False)
         return track
 
     def matched(self, sighting: Sighting, segment: Segment) -> None:
@@ -67,7 +67,7 @@ class Update:
             elif track.sightings < _REFIT_EVERY or (track.sightings + track.id) % _REFIT_EVERY == 0:
                 track.refit(self.upright, self.grid.cell)
         purity = sighting.fit**2 if shared or sighting.pieces else 1.0
-        self._count(track, segment, purity, sighting.pieces)
+        self._count(track, segment, purity, sighting.pieces, displaced)
 
     def hosted(self, sighting: Sighting, host: Track, segment: Segment) -> None:
         """It is inside another object's segment."""
@@ -114,7 +114,9 @@ class Update:
             track.shape = shape_of(cells)
             track.place(self.detections[segment.detection].box.transformed(self.pose))
 
-    def _count(self, track: Track, segment: Segment, purity: float, pieces: list[Segment]) -> None:
+    def _count(
+        self, track: Track, segment: Segment, purity: float, pieces: list[Segment], displaced: bool
+    ) -> None:
         found = self.detections[segment.detection]
         track.sightings += 1
         track.gain(1)
@@ -129,6 +131,8 @@ class Update:
         glimpse = Glimpse(
             found.points, found.features, (x, y, z), radius, quality, found.label, found.score
         )
+        if track.evidence.is_replaced(glimpse, displaced):
+            track.evidence = Evidence()
         track.evidence.add(glimpse, track.radius, self.settings.views_per_object)
 
     def _show(self, track: Track, indices: np.ndarray) -> None:

@@ -182,3 +182,17 @@ def test_a_frame_in_the_middle_of_a_change_does_not_keep_the_old_label(stage, mo
     monkeypatch.setattr(classifier, "fit_features", fit_then_look)
     perception.undo()
     assert stage.object("left").label == "unknown"
+
+
+@pytest.mark.parametrize("tf", [True, False])
+def test_a_taught_name_follows_its_object_but_not_one_put_in_its_place(stage, tf):
+    stage.things = {"thing": (2.6, 0.8, 0.5, 0.5, 0.5)}
+    (crate,) = stage.show(20, tf=tf).objects
+    stage.perception.teach_object("crate", crate.id)
+    stage.things = {"thing": (2.6, 0.5, 0.5, 0.5, 0.5)}
+    (moved,) = stage.show(20, tf=tf).objects
+    assert (moved.label, moved.taught) == ("crate", True)
+    stage.things = {"thing": (2.6, 0.5, 0.15, 0.15, 1.2)}
+    (post,) = stage.show(20, tf=tf).objects
+    assert not post.taught
+    assert all(np.ptp(view[:, 2]) > 1 for view in stage.perception.views(post.id))
