@@ -29,18 +29,17 @@ def save_picture(
     xyz: np.ndarray,
     objects: Sequence[Any],
     up: ArrayLike = (0.0, 0.0, 1.0),
-    colors: np.ndarray | None = None,
     numbers: Sequence[int] | None = None,
 ) -> None:
     """Draw the cloud from above the origin's side, with ceilings and near walls cut away.
 
     Objects need `box`, `label`, `score` and `indices` (None if out of view), all in the cloud's
-    frame. `colors` (N, 3) uint8 replaces the points' grey. `numbers` go before the labels.
+    frame. `numbers` go before the labels.
     """
     path = Path(path)
     check_suffix(path, PICTURE_SUFFIXES)
     xyz, rotation = xyz.reshape(-1, 3), upright_rotation(up)
-    painted, owned = _paint(len(xyz), objects, colors, numbers is not None)
+    painted, owned = _paint(len(xyz), objects, numbers is not None)
     kept = _sample(xyz, owned)
     points = xyz[kept] @ rotation.T
     corners = np.array([o.box.corners() for o in objects]).reshape(-1, 8, 3) @ rotation.T
@@ -61,12 +60,10 @@ def save_picture(
         figure.savefig(draft)
 
 
-def _paint(
-    count: int, objects: Sequence[Any], colors: np.ndarray | None, numbered: bool
-) -> tuple[np.ndarray, np.ndarray]:
+def _paint(count: int, objects: Sequence[Any], numbered: bool) -> tuple[np.ndarray, np.ndarray]:
     """Each point's colour (N, 3) uint8, and whether it is part of an object."""
     painted = np.empty((count, 3), np.uint8)
-    painted[:] = 255 * _STRUCTURE if colors is None else colors.reshape(-1, 3)
+    painted[:] = 255 * _STRUCTURE
     owned = np.zeros(count, bool)
     for index, found in enumerate(objects):
         if found.indices is not None:
