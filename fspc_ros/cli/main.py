@@ -4,6 +4,8 @@ Each module of `commands/` exposes `command`, a typer function or a `typer.Typer
 is a group. Modules import NumPy, torch and the like inside their functions, to keep help quick.
 """
 
+import atexit
+import gc
 import logging
 import pkgutil
 import sys
@@ -22,6 +24,7 @@ from fspc_ros.errors import FspcError
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run `fspc`. Always ends in `SystemExit`."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    _spare_full_collections()
     handler = logging.StreamHandler()
     handler.addFilter(logging.Filter("fspc_ros"))  # Dask and the parsers are talkative.
     logging.basicConfig(format="%(message)s", handlers=[handler])
@@ -33,6 +36,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
         root.main(arguments, prog_name="fspc")
     except (FspcError, OSError) as error:
         sys.exit(f"error: {error}")
+
+
+def _spare_full_collections() -> None:
+    """Each walks all of torch's objects. At import and at exit, a third of a short run in all."""
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
+    atexit.register(gc.freeze)
 
 
 def _group(package: ModuleType, arguments: list[str]) -> typer.Typer:

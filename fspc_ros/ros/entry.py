@@ -1,5 +1,6 @@
 """The life of a node's process: start, spin, and end with a message in place of a traceback."""
 
+import gc
 import os
 import signal
 import sys
@@ -29,7 +30,11 @@ def run(node_class: str) -> NoReturn:
         signal.signal(number, lambda *_: exit_codes.put(0))
     threading.excepthook = lambda death: exit_codes.put(_report(death.exc_value))
     try:
-        code = _serve(_start(node_class), exit_codes)
+        gc.disable()  # Importing torch would set off one fruitless collection after another.
+        node = _start(node_class)
+        gc.freeze()
+        gc.enable()
+        code = _serve(node, exit_codes)
     except Exception as error:
         code = _report(error)
     sys.stdout.flush()
