@@ -13,14 +13,16 @@ TOPIC =
 PRESET =
 VIEWER =
 TESTS =
+JOBS =
 
-.PHONY: help demo test lint build clean
+.PHONY: help demo test benchmark lint build clean
 
 help:
 	@echo 'make demo             teach a few objects in a simulated room, over ROS'
 	@echo 'make demo BAG=path    play your own bag (TOPIC=name if it has several clouds)'
 	@echo 'make demo VIEWER=1    keep playing, and teach by clicking in a browser'
 	@echo 'make test             ruff, mypy and pytest (TESTS=test/ros runs a part)'
+	@echo 'make benchmark        time everything beside Open3D and others (JOBS=frame runs a part)'
 	@echo 'make build            install and build only; then: source tools/env.sh'
 	@echo 'make clean            remove all that these have made'
 
@@ -32,8 +34,11 @@ test: lint $(BUILT)
 	@command -v chromium chromium-browser google-chrome >/dev/null || tools/apt.sh chromium
 	$(IN_WORKSPACE) pytest $(TESTS)
 
+benchmark: $(BUILT) $(WORKSPACE)/baselines
+	@$(IN_WORKSPACE) python -m benchmarks $(JOBS)
+
 lint: $(INSTALLED)
-	$(IN_WORKSPACE) ruff check && ruff format --check && mypy -p fspc_ros -p demo
+	$(IN_WORKSPACE) ruff check && ruff format --check && mypy -p fspc_ros -p demo -p benchmarks
 
 build: $(BUILT)
 
@@ -42,6 +47,10 @@ clean:
 
 $(INSTALLED): setup.py tools/install.sh tools/ros-wheels.txt
 	@tools/install.sh $(WORKSPACE)/venv
+	@touch $@
+
+$(WORKSPACE)/baselines: $(INSTALLED)
+	$(IN_WORKSPACE) python -m pip install --quiet -e '.[benchmark]'
 	@touch $@
 
 $(BUILT): $(INSTALLED) $(SOURCES)

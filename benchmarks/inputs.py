@@ -1,5 +1,6 @@
 """Simulated inputs, from seeds that no shipped model was trained or tuned on."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
@@ -52,6 +53,12 @@ def camera_walk(width: int) -> list[Scan]:
 def to_and_fro(count: int, clouds: int) -> list[int]:
     """`count` indices into a recording, which play it without a jump."""
     return list(islice(cycle([*range(clouds), *range(clouds - 2, 0, -1)]), count))
+
+
+def played(recording: list[Scan], count: int) -> list[Scan]:
+    """To and fro, with stamps that run on at 30 Hz."""
+    order = enumerate(to_and_fro(count, len(recording)))
+    return [replace(recording[index], stamp=1 + turn / 30) for turn, index in order]
 
 
 def building(rooms: list[np.ndarray], points: int) -> np.ndarray:

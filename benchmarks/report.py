@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from importlib import import_module
 
+import numba
 import numpy as np
 
 from benchmarks.options import Options
@@ -35,6 +36,7 @@ def milliseconds(seconds: float) -> str:
 
 
 def print_job(name: str, options: Options) -> None:
+    numba.get_num_threads()  # Picks a threading library, before Open3D loads a TBB of its own.
     try:
         job = import_module(f"benchmarks.jobs.{name}")
     except ModuleNotFoundError as error:

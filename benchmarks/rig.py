@@ -25,8 +25,10 @@ from benchmarks.timing import Timing, peak_megabytes
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.sources import scans
 from fspc_ros.ros.client import Client, NodeProcess
-from fspc_ros.ros.dds import loopback_environment
+from fspc_ros.ros.dds import loopback_environment, use_large_buffers
 from fspc_ros.ros.messages import cloud_message, time_message, transform_message
+
+_STAGES = ("latency", "segment", "describe", "classify", "map", "publish")  # of /diagnostics
 
 
 class Rig(Client):
@@ -99,13 +101,12 @@ class Rig(Client):
         delays = [self.answered[n] - self.sent[n] for n in numbers if n in self.answered]
         if not delays or self.watched[0].poll() is not None:
             raise SystemExit("The node has stopped answering: see its log above")
-        inside = [
-            float(each["latency_ms"]) for each in self.reports[reported:] if "latency_ms" in each
-        ]
-        note = (
-            f"{len(delays) / len(numbers):.1%} answered; {np.median(inside):.1f} ms in the node; "
-            f"{cpu:.0f}% of a core"
+        reports = [each for each in self.reports[reported:] if "latency_ms" in each]
+        stages = ", ".join(
+            f"{stage} {np.median([float(each[f'{stage}_ms']) for each in reports]):.1f}"
+            for stage in _STAGES
         )
+        note = f"{len(delays) / len(numbers):.1%} answered; {cpu:.0f}% of a core; ms: {stages}"
         return self.timing(delays), note
 
     def cpu_percent(self, seconds: float) -> float:
@@ -135,6 +136,8 @@ def recording_of(options: Options, width: int) -> list[Scan]:
 def started(recording: list[Scan], bank: Path, options: Options) -> Iterator[tuple[Rig, Timing]]:
     """A node that has answered its first cloud, and how long that took from its launch."""
     os.environ.update(loopback_environment(options.domain))
+    if options.large_buffers:
+        use_large_buffers()
     parameters = {"bank": bank, "preset": options.preset}
     with closing(Rig(recording, options.rate)) as rig:
         began = monotonic()

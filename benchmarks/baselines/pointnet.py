@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 POINTS = 1024
-_BATCH = 8  # The quickest on our CPU: larger ones leave its cache.
+_BATCH = 4  # The quickest of 1 to 16, on our CPU.
 
 
 def _convolution(inputs: int, outputs: int) -> nn.Module:
@@ -16,9 +16,14 @@ def _dense(inputs: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs), nn.ReLU())
 
 
+class _MaxOverPoints(nn.Module):
+    def forward(self, values: Tensor) -> Tensor:
+        return values.amax(dim=2)
+
+
 def _pooled(inputs: int) -> nn.Module:
     layers = _convolution(inputs, 64), _convolution(64, 128), _convolution(128, 1024)
-    return nn.Sequential(*layers, nn.AdaptiveMaxPool1d(1), nn.Flatten())
+    return nn.Sequential(*layers, _MaxOverPoints())
 
 
 def _head(outputs: int) -> nn.Module:

@@ -1,14 +1,14 @@
 """The `fspc` command from start to exit, with 200 exemplars and 640x480 clouds unless said."""
 
+import os
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from benchmarks.baselines.pointnet import StockEncoder
-from benchmarks.inputs import KINDS, camera_walk, filled_bank, objects, to_and_fro
+from benchmarks.inputs import KINDS, camera_walk, filled_bank, objects, played
 from benchmarks.options import Options
 from benchmarks.report import Row
 from benchmarks.timing import timed_fspc, timed_python
@@ -23,12 +23,17 @@ def run(options: Options) -> Iterator[Row]:
         folder = Path(name)
         bank = ("--bank", filled_bank(folder / "bank.db", options.sized(200)).path)
         yield from _on_files(folder, bank, options)
-        walk = camera_walk(320)
-        for count in map(options.sized, (150, 1500)):
-            order, bag = enumerate(to_and_fro(count, len(walk))), folder / f"bag_{count}"
-            write_bag(bag, (replace(walk[index], stamp=1 + turn / 30) for turn, index in order))
-            yield Row(f"classify, {count:,} clouds 320 wide", timed_fspc("classify", bag, *bank))
-        yield Row("adapt, the short bag", timed_fspc("adapt", min(folder.glob("bag_*")), *bank))
+        yield from _on_bags(folder, bank, options)
+
+
+def _on_bags(folder: Path, bank: tuple[str, Path], options: Options) -> Iterator[Row]:
+    walk = camera_walk(320)
+    short, long = folder / "short", folder / "long"
+    for bag, count in ((short, options.sized(100)), (long, options.sized(1000))):
+        write_bag(bag, played(walk, count))
+        os.sync()  # Or the kernel would still be writing it during the run.
+        yield Row(f"classify, {count:,} clouds 320 wide", timed_fspc("classify", bag, *bank))
+    yield Row("adapt, the short bag", timed_fspc("adapt", short, *bank))
 
 
 def _on_files(folder: Path, bank: tuple[str, Path], options: Options) -> Iterator[Row]:

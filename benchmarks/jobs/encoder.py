@@ -22,17 +22,17 @@ def run(options: Options) -> Iterator[Row]:
     multiply = timed(matrix.matmul, [matrix] * options.sized(21))
     peak = 2 * _SIDE**3 / multiply.median
     yield Row(f"torch.matmul, {_SIDE} square", multiply, note=f"{peak / 1e9:.0f} GFLOP/s")
-    clouds, each = objects(options.sized(1000), points=1024)[0], _operations_an_object()
-    for count in (1, 10, 100, 1000):
+    clouds, each = objects(options.sized(300), points=1024)[0], _operations_an_object()
+    for count in (1, 30, 300):
         batch = clouds[:count]
-        stock = timed_apart(StockEncoder(), [batch[:8]] + [batch] * max(30 // count, 1))
-        batches = [batch] * options.sized(max(1000 // count, 20) + 1)
+        stock = timed_apart(StockEncoder(), [batch[:4]] + [batch] * max(30 // count, 1))
+        batches = [batch] * options.sized(max(600 // count, 20) + 1)
         ours = timed(Encoder(device="cpu").encode, batches)
         share = each * len(batch) / ours.median / peak
-        yield Row(f"{len(batch):,} objects", ours, stock, f"{share:.0%} of the matmul rate")
+        yield Row(f"batch of {len(batch):,}", ours, stock, f"{share:.0%} of the matmul rate")
         if torch.cuda.is_available():
             ours = timed(Encoder(device="cuda").encode, batches)
-            yield Row(f"{len(batch):,} objects, CUDA", ours, stock, "the baseline is on the CPU")
+            yield Row(f"batch of {len(batch):,}, CUDA", ours, stock, "the baseline is on the CPU")
 
 
 def _operations_an_object() -> int:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from benchmarks.inputs import KINDS, camera_walk, filled_bank, objects, to_and_fro
+import numpy as np
+
+from benchmarks.inputs import KINDS, camera_walk, filled_bank, objects, played
 from benchmarks.options import Options
 from benchmarks.report import Row
 from benchmarks.timing import timed
@@ -22,9 +23,7 @@ _PERIOD = 1 / 30
 
 
 def run(options: Options) -> Iterator[Row]:
-    walk = camera_walk(640)
-    order = to_and_fro(options.sized(354) + 1, len(walk))
-    scans = [replace(walk[index], stamp=1 + turn * _PERIOD) for turn, index in enumerate(order)]
+    scans = played(camera_walk(640), options.sized(236) + 1)
     for count in (100, options.sized(10_000)):
         with TemporaryDirectory() as folder, closing(FewShotClassifier()) as classifier:
             teacher = Teacher(filled_bank(Path(folder, "bank.db"), count), classifier)
@@ -41,6 +40,10 @@ def _rows(perception: Perception, scans: list[Scan], count: int, options: Option
         perception.process(scan)
         classifier.observe_features(some)
 
+    def teach(cloud: np.ndarray) -> None:
+        perception.teach_cloud(KINDS[0], cloud)
+        perception.view()  # Relabels the map.
+
     def frames(case: str, job: Callable[[Scan], object]) -> Row:
         perception.reset()
         timing = timed(job, scans, period=_PERIOD)
@@ -52,7 +55,8 @@ def _rows(perception: Perception, scans: list[Scan], count: int, options: Option
         yield frames("frame, refits back to back", with_refit)
         classifier.close()
     lessons = objects(options.sized(60) + 1, stream=2, points=1024)[0]
-    adding = timed(lambda cloud: teacher.add(KINDS[0], [cloud]), lessons)
+    perception.teach_object(KINDS[0], perception.view().objects[0].id)
+    adding = timed(teach, lessons)
     yield Row(f"add an exemplar to {count:,}", adding)
     opening = timed(lambda bank: Teacher(bank, FewShotClassifier()), [teacher.bank] * 4)
     yield Row(f"open a bank of {count:,}", opening)

@@ -1,5 +1,6 @@
 """The node over DDS, from a cloud's publication to its detections. The baseline has no DDS."""
 
+import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -18,22 +19,23 @@ from fspc_ros.fewshot.teacher import Teacher
 
 def run(options: Options) -> Iterator[Row]:
     torch_alone = timed_python("-c", "import torch, os; os._exit(0)", runs=3).median
-    plain, seconds = StockPipeline.taught(*objects(24), options.preset), options.sized(8)
+    plain, seconds = StockPipeline.taught(*objects(24), options.preset), options.sized(6)
     for width, count in ((320, 100), (640, 100), (640, options.sized(10_000))):
         recording = recording_of(options, width)
         case = f"{recording[0].xyz.size // 3:,} points, {count:,} exemplars"
-        stock = timed_apart(plain, [scan.xyz for scan in recording[::8]])
+        stock = timed_apart(plain, [scan.xyz for scan in recording[::12]])
         with TemporaryDirectory() as folder:
             bank = filled_bank(Path(folder, "bank.db"), count)
             Teacher(bank, FewShotClassifier())  # Stores the features, as teaching would have.
+            os.sync()  # Or the first lesson would wait for the disk to take all of that.
             with started(recording, bank.path, options) as (rig, start):
                 note = f"{milliseconds(start.median - torch_alone)} ms more than importing torch"
                 yield Row(f"start, {case}", start, note=note)
                 with rig.running(rig.stream):
                     timing, note = rig.watch(seconds)
                 yield Row(f"frame, {case}", timing, stock, note)
-                with rig.running(rig.stream, partial(rig.teach, 0.15)):
-                    sleep(seconds / 2)
+                with rig.running(rig.stream, partial(rig.teach, 0.1)):
+                    sleep(seconds)
                 yield Row(f"add_exemplar, {case}", rig.timing(rig.lessons))
                 if width == 320:
                     sleep(3)  # For the last refit.
