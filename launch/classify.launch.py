@@ -16,6 +16,7 @@ TEXTS = {
     "topic": "PointCloud2, depth Image or compressedDepth topic (default: points).",
     "preset": "Kind of scene: room (default), tabletop or lidar.",
     "bank": "Exemplar bank (default: $ROS_HOME/fspc_ros/bank.db).",
+    "model": "Encoder weights from `fspc train` (default: the shipped ones).",
     "fixed_frame": "Frame of the object map, or none (default: map, odom or world).",
     "params_file": f"A YAML file of parameters, or one of: {', '.join(SENSORS)}.",
     "namespace": "Namespace of the nodes.",
@@ -60,7 +61,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
             **options,
         )
 
-    parameters = ["topic", "preset", "bank", "fixed_frame", "viewer", "use_sim_time"]
+    parameters = ["topic", "preset", "bank", "model", "fixed_frame", "viewer", "use_sim_time"]
     file = ["--params-file", _locate(given["params_file"])] if given["params_file"] else []
     # A replay is pointless without the node, but a robot's launch must outlive it.
     on_exit = Shutdown() if given["bag"] else None
