@@ -3,7 +3,6 @@
 from array import array
 from collections.abc import Callable, Collection
 from difflib import get_close_matches
-from pathlib import PurePath
 from typing import Any, TypeVar, cast
 
 import yaml
@@ -120,8 +119,6 @@ def _descriptor(field: dict[str, Any], read_only: bool) -> ParameterDescriptor:
 
 
 def _for_ros(value: Any) -> Any:
-    if value is None or isinstance(value, PurePath):
-        return str(value or "")
     return list(value) if isinstance(value, tuple) else value
 
 
@@ -129,8 +126,6 @@ def _from_ros(parameter: Parameter, field: dict[str, Any]) -> Any:
     value = parameter.value
     if value is None:
         raise InputError(f"{parameter.name} needs a value")
-    if value == "" and {"type": "null"} in field.get("anyOf", ()):
-        return None
     if isinstance(value, str) and field.get("type") == "array":
         # `ros2 param set` sends a list that mixes integers and floats as text.
         try:
