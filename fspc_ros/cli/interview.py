@@ -62,8 +62,8 @@ class Interview:
             raise InputError("there is no guess: type a name")
         if answer.startswith("/") and answer not in ("/yes", "/no"):
             raise InputError(_HELP)
-        views, size = self._questions.objects[number].views, len(self._teacher.bank)
-        if self._teacher.bank.revision() != self._revision:
+        views, before = self._questions.objects[number].views, self._teacher.bank.revision()
+        if before != self._revision:
             self._answers = []  # another program's change now lies on top of them
         source = f"{self._questions.name} object {number + 1}"
         if answer == "/no":
@@ -72,9 +72,8 @@ class Interview:
             label = guess if answer == "/yes" else answer
             self._teacher.add(label, views, source)
             typer.echo(f"Taught '{label}'.")
-        changed = len(self._teacher.bank) != size
         self._revision = self._teacher.bank.revision()
-        self._answers.append((number, changed))
+        self._answers.append((number, self._revision != before))
         return self._questions.settle([*self._questions.settled, number])
 
     def _undo(self) -> None:
