@@ -60,6 +60,10 @@ class EncoderModel(nn.Module):
         self.register_buffer("centre", torch.zeros(2, width))
         self.register_buffer("projection", torch.ones((2, width, kept) if kept else 2))
 
+    @property
+    def is_trained(self) -> bool:
+        return bool(self.centre.any())
+
     def forward(self, inputs: Tensor, sizes: Tensor, use_size: bool) -> Tensor:
         """Shape features (B, dimension), about the origin and of length 1 on average."""
         centred = self.unprojected(inputs, sizes, use_size) - self.centre[int(use_size)]

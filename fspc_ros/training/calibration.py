@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from fspc_ros.features.inputs import DIAGONAL
 from fspc_ros.features.model import EncoderModel, Reference
 from fspc_ros.training.views import Views
 
@@ -51,28 +50,20 @@ def reference_of(model: EncoderModel, views: Views) -> Reference:
         for use_size in (False, True)
     ]
     stacked = torch.stack(shapes).cpu().numpy()
-    sizes, classes = views.sizes[objects, 0], views.classes[objects]
-    return Reference(stacked, sizes if model.metric else _lifelike(sizes, classes), classes)
-
-
-def _lifelike(sizes: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """For objects not to scale: spread the classes' sizes as real ones are, from 10 cm to 3 m."""
-    rng = np.random.default_rng(0)
-    diagonals = rng.uniform(np.log(0.1), np.log(3), classes.max() + 1)[classes]
-    shifts = rng.normal(diagonals, 0.15) - sizes[:, DIAGONAL]
-    return sizes + shifts[:, None].astype(np.float32)
+    return Reference(stacked, views.sizes[objects, 0], views.classes[objects])
 
 
 @torch.no_grad()
 def few_shot_accuracy(model: EncoderModel, taught: Views, asked: Views, shots: int = 5) -> float:
     """The share of `asked` objects nearest to the mean of `shots` taught ones of their class."""
     members = [np.flatnonzero(taught.classes == k)[:shots] for k in range(len(taught.names))]
-    support = _unprojected(model, taught, np.concatenate(members), 0, True)
+    summary = slice(-model.network.summary, None)  # The rest is noisy until it is whitened.
+    support = _unprojected(model, taught, np.concatenate(members), 0, True)[:, summary]
     centre = support.mean(0)
     groups = normalize(support - centre).split([len(group) for group in members])
     prototypes = normalize(torch.stack([group.mean(0) for group in groups]))
     objects = _spread(len(asked.classes), _REFERENCE_OBJECTS)
-    queries = _unprojected(model, asked, objects, 0, True) - centre
+    queries = _unprojected(model, asked, objects, 0, True)[:, summary] - centre
     answers = np.array(taught.names)[(queries @ prototypes.T).argmax(1).cpu().numpy()]
     return float(np.mean(answers == np.array(asked.names)[asked.classes[objects]]))
 

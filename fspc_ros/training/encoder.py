@@ -35,6 +35,15 @@ class Run:
     device: str = "auto"
 
 
+@dataclass(frozen=True)
+class Checks:
+    """Validation names `asked` from a few of `taught`. `reference` calibrates `unknown`."""
+
+    taught: Views
+    asked: Views
+    reference: Views
+
+
 _SHIPPED_RUN, _SHIPPED_OBJECTS = Run(steps=6000, batch=256, learning_rate=3e-3), 60_000
 
 
@@ -57,7 +66,7 @@ def train_shipped_encoder(
     views = _gather(model, [SimulatedObjects(catalogue)] * objects, _SIMULATED_VIEWS, run, 0)
     count = min(objects, _HELD_OUT_OBJECTS)
     taught, asked = (_gather(model, [held_out] * count, 1, run, part) for part in (1, 2))
-    return fit(model, views, taught, asked, output, run)
+    return fit(model, views, Checks(taught, asked, reference=asked), output, run)
 
 
 def train_on_clouds(
@@ -83,19 +92,24 @@ def train_on_clouds(
     trained, tested = ([sources[i] for i in np.flatnonzero(side)] for side in (~is_test, is_test))
     if len({source.label for source in trained}) < 2:
         raise InputError("training needs two or more classes outside the test folders")
-    # More views than the run can draw would be wasted.
-    count = min(_MOST_VIEWS, run.steps * run.batch) // len(trained)
-    views = _gather(model, trained, int(np.clip(count, 2, 64)), run, 0)
-    return fit(model, views, views, _gather(model, tested, 1, run, 1), output, run)
+    # A user's few validation objects would say little about strangers.
+    strangers = [SimulatedObjects(None, held_out=True)] * min(run.steps + 32, _HELD_OUT_OBJECTS)
+    checks = Checks(*(_gather(model, part, 1, run, 1) for part in (trained, tested, strangers)))
+    return fit(model, _training_views(model, trained, run), checks, output, run)
 
 
-def fit(
-    model: EncoderModel, views: Views, taught: Views, asked: Views, output: Path, run: Run
-) -> History:
-    """Train on `views`, validate by naming `asked` from a few of `taught`, and write the model.
+def _training_views(model: EncoderModel, sources: Sequence[Source], run: Run) -> Views:
+    budget = min(_MOST_VIEWS, run.steps * run.batch)  # More than a run draws would be wasted.
+    if not (model.name == "cells" and model.is_trained):
+        return _gather(model, sources, int(np.clip(budget // len(sources), 2, 64)), run, 0)
+    # Simulated objects are mixed in, or the network forgets what the user's classes are not.
+    half = max(budget // (2 * _SIMULATED_VIEWS), 1)
+    mixed = [*sources] * max(half // len(sources), 1) + [SimulatedObjects(None)] * half
+    return _gather(model, mixed, _SIMULATED_VIEWS, run, 0)
 
-    A stopped run goes on from its checkpoint.
-    """
+
+def fit(model: EncoderModel, views: Views, checks: Checks, output: Path, run: Run) -> History:
+    """Train on `views` and write the model. A stopped run goes on from its checkpoint."""
     checkpoint = checkpoint_of(output)
     device = pick_device(run.device)
     torch.manual_seed(run.seed)
@@ -108,14 +122,14 @@ def fit(
         learning_rate=run.learning_rate,
         weight_decay=0.05,
         seed=run.seed,
-        validate=lambda: {"accuracy": few_shot_accuracy(model, taught, asked)},
+        validate=lambda: {"accuracy": few_shot_accuracy(model, checks.taught, checks.asked)},
         checkpoint=checkpoint,
         progress="Training the encoder",
     )
     fit_projection(model, views)
     record = {name: getattr(run, name) for name in ("steps", "batch", "learning_rate", "seed")}
     record |= {"objects": len(views.classes), "history": asdict(history)}
-    save_encoder(output, model, reference_of(model, asked), record)
+    save_encoder(output, model, reference_of(model, checks.reference), record)
     checkpoint.unlink()
     return history
 

@@ -1,12 +1,8 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from fspc_ros import FewShotClassifier
 from fspc_ros.features.encoder import Encoder
-from fspc_ros.features.inputs import DIAGONAL
-from fspc_ros.features.model import load_encoder
 from fspc_ros.io.models import load_model
 from fspc_ros.simulation.catalogue import Catalogue
 from fspc_ros.simulation.objects import view_object
@@ -44,6 +40,10 @@ def test_a_fine_tuned_model_serves_the_classifier(fspc, folder, tmp_path):
     assert classifier.encoder.fingerprint != Encoder().fingerprint
     classifier.fit([draw(kind, rng) for kind in KINDS * 3], KINDS * 3)
     assert list(classifier.predict([draw(kind, rng) for kind in KINDS])) == list(KINDS)
+    classifier = FewShotClassifier("models/mine.safetensors")
+    classifier.fit([draw(kind, rng) for kind in KINDS * 3], KINDS * 3)
+    strangers = classifier.predict([draw(kind, rng) for kind in ("bed", "hammer", "plant") * 4])
+    assert np.mean(np.asarray(strangers) == "unknown") > 0.7
 
 
 def test_a_stopped_run_is_kept_and_resumes_to_the_same_file(fspc, folder, tmp_path, monkeypatch):
@@ -103,12 +103,3 @@ def test_too_little_data_is_refused(fspc, folder, pattern, message):
 def test_a_damaged_file_is_named(fspc, folder):
     (folder / "mug" / "1.npy").write_bytes(b"not an array")
     assert "1.npy" in fspc("train", folder, "-o", "mine.safetensors").err
-
-
-def test_a_model_trained_without_size_still_expects_sizes_to_differ(fspc, folder):
-    for path in folder.glob("*/*.npy"):
-        points = np.load(path)
-        np.save(path, 100 * points / np.linalg.norm(points.std(axis=0)))
-    assert fspc("train", folder, "-o", "cad.safetensors", "--no-size", *BRIEF).code == 0
-    diagonals = np.exp(load_encoder(Path("cad.safetensors"))[1].sizes[:, DIAGONAL])
-    assert 0.05 < diagonals.min() < diagonals.max() / 2 < 2.5

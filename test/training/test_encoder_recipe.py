@@ -4,7 +4,7 @@ from fspc_ros.features.inputs import network_inputs
 from fspc_ros.io.models import load_model
 from fspc_ros.training import views
 from fspc_ros.training.class_folder import is_test, list_objects
-from fspc_ros.training.encoder import Run, fit, starting_model, train_shipped_encoder
+from fspc_ros.training.encoder import Checks, Run, fit, starting_model, train_shipped_encoder
 from fspc_ros.training.simulated_objects import HELD_OUT_KINDS, SimulatedObjects
 
 
@@ -25,7 +25,9 @@ def test_held_out_kinds_are_never_trained_on():
 def test_training_lowers_the_loss_and_carries_over_to_new_kinds(tmp_path):
     taught, asked = gather(100, 1, True, seed=1), gather(100, 1, True, seed=2)
     run, output = Run(40, 16, 3e-3, device="cpu"), tmp_path / "model.safetensors"
-    history = fit(starting_model("cells", 0), gather(60, 2), taught, asked, output, run)
+    history = fit(
+        starting_model("cells", 0), gather(60, 2), Checks(taught, asked, asked), output, run
+    )
     assert history.latest["loss"] < 0.7 * history.curves["loss"][0]
     assert history.latest["accuracy"] > 5 / len(HELD_OUT_KINDS)
     assert load_model(output, "encoder")[1]["training"]["history"]["steps"][-1] == 40
