@@ -1,9 +1,10 @@
 """Start the node `fspc_parse`, which labels every point of a map cloud."""
 
 import json
+from pathlib import Path
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
 # An argument that is left empty yields to the parameter file, and then to the node's default.
@@ -27,7 +28,8 @@ def generate_launch_description() -> LaunchDescription:
 
 def _node(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
-    arguments = ["--params-file", given["params_file"]] if given["params_file"] else []
+    file = given["params_file"]
+    arguments = ["--params-file", str(Path(file).expanduser())] if file else []
     for name in filter(given.get, ("topic", "model", "bank")):
         # Quoted, so that a file named 123 stays text.
         arguments += ["-p", f"{name}:={json.dumps(given[name], ensure_ascii=False)}"]
@@ -40,6 +42,5 @@ def _node(context: LaunchContext) -> list[Node]:
             namespace=given["namespace"] or None,
             ros_arguments=arguments,
             output="screen",
-            on_exit=Shutdown(),
         )
     ]

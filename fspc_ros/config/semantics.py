@@ -51,7 +51,7 @@ class ClusterSettings(Settings):
     algorithm: Algorithm = Field(default="gmm", description="K-means, or a Gaussian mixture.")
     space: Space = Field(default="normalised", description="What is done to the features first.")
     geometry: bool = Field(
-        default=True, description="Add normals and curvature to position and colour."
+        default=False, description="Add normals and curvature to position and colour."
     )
     clusters: int | None = Field(
         default=None, ge=1, le=1000, description="Their number, if not chosen."

@@ -102,7 +102,8 @@ def _confusion(truth: np.ndarray, given: np.ndarray, names: dict[int, str]) -> C
 
 def with_cluster_labels(dataset: Dataset, seed: int, track: Track = untracked) -> Dataset:
     """As if each room's clusters had been named, and not its points."""
-    settings = ClusterSettings(criterion="homogeneity", seed=seed)
+    # With normals, as they are what a forest on single points can learn to tell apart.
+    settings = ClusterSettings(geometry=True, criterion="homogeneity", seed=seed)
     rooms = [
         replace(room, labels=cluster_labels(room, settings))
         for room in track(dataset.rooms, "Clustering")

@@ -17,7 +17,7 @@ def command(
     space: Annotated[
         Literal["raw", "normalised", "pca"], typer.Option(help="What is done to the features.")
     ] = "normalised",
-    geometry: Annotated[bool, typer.Option(help="Use normals and curvature too.")] = True,
+    geometry: Annotated[bool, typer.Option(help="Use normals and curvature too.")] = False,
     clusters: Annotated[
         int | None, typer.Option(metavar="K", help="Their number.  [default: by --criterion]")
     ] = None,
