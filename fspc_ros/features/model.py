@@ -91,14 +91,14 @@ def save_encoder(
 
 def load_encoder(path: Path) -> tuple[EncoderModel, Reference]:
     tensors, metadata = load_model(path, "encoder")
-    with torch.random.fork_rng(devices=[]):  # Loading must not disturb the caller's seed.
-        model = EncoderModel(metadata["architecture"])
-    model.metric = metadata["metric"]
     try:
+        with torch.random.fork_rng(devices=[]):  # Loading must not disturb the caller's seed.
+            model = EncoderModel(metadata["architecture"])
+        model.metric = metadata["metric"]
         shapes, sizes, classes = (
             tensors.pop(f"reference.{name}") for name in ("shapes", "sizes", "classes")
         )
         model.load_state_dict({name: torch.tensor(value) for name, value in tensors.items()})
     except (KeyError, RuntimeError) as error:
-        raise InputError(f"the tensors in {path} do not fit a {model.name} encoder") from error
+        raise InputError(f"{path} is damaged: it does not hold a whole encoder") from error
     return model.eval(), Reference(shapes.astype(np.float32), sizes, classes)

@@ -10,6 +10,7 @@ import safetensors
 import safetensors.numpy
 
 from fspc_ros.errors import InputError
+from fspc_ros.io.files import writing
 
 FORMAT_VERSION = 1
 # One key holds the whole header: safetensors writes several keys in an order that varies.
@@ -23,11 +24,9 @@ def save_model(
     path = Path(path).expanduser()
     header = json.dumps({"version": FORMAT_VERSION, "kind": kind, "metadata": metadata})
     packed = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
-    partial = path.with_name(f".{path.name}.partial")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(safetensors.numpy.save(packed, {_HEADER: header}))
-        partial.replace(path)
+        with writing(path) as draft:
+            draft.write_bytes(safetensors.numpy.save(packed, {_HEADER: header}))
     except OSError as error:
         raise InputError(f"cannot write the model {path}: {error.strerror}") from error
 
@@ -48,12 +47,18 @@ def load_model(path: str | Path, kind: str) -> tuple[dict[str, np.ndarray], dict
 def _checked_metadata(entries: Mapping[str, str], path: Path, kind: str) -> dict[str, Any]:
     if _HEADER not in entries:
         raise InputError(f"{path} is not an fspc_ros model: make one with `fspc train`")
-    header = json.loads(entries[_HEADER])
-    if header["version"] > FORMAT_VERSION:
+    try:
+        header = json.loads(entries[_HEADER])
+        is_newer = header["version"] > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} has a damaged header") from error
+    if is_newer:
         raise InputError(
             f"{path} has model format {header['version']}, and this fspc_ros reads up to "
             f"{FORMAT_VERSION}: upgrade fspc_ros"
         )
+    if not {"kind", "metadata"} <= header.keys():
+        raise InputError(f"{path} has a damaged header")
     if header["kind"] != kind:
         raise InputError(f"{path} holds a model of kind {header['kind']!r}, not {kind!r}")
     return header["metadata"]

@@ -50,3 +50,10 @@ def test_other_files_are_refused_with_the_cause(path, damage, message):
     damage(path)
     with pytest.raises(InputError, match=message):
         load_model(path, "encoder")
+
+
+@pytest.mark.parametrize("header", ["{", "[]", "{}", '{"version": "1"}', '{"version": 1}'])
+def test_a_damaged_header_is_named(path, header):
+    safetensors.numpy.save_file({"a": np.ones(1)}, path, {"fspc_ros": header})
+    with pytest.raises(InputError, match="damaged header"):
+        load_model(path, "encoder")
