@@ -63,12 +63,6 @@ class Segmentation:
         return look_up(self.object_of_part, self.part_of_voxel)
 
     @cached_property
-    def structure_of_voxel(self) -> np.ndarray:
-        """A `Structure` each; a stray voxel counts as OBJECT."""
-        likeliest = self.judgement.structure.argmax(axis=1).astype(np.int32)
-        return np.maximum(look_up(likeliest, self.part_of_voxel), Structure.OBJECT)
-
-    @cached_property
     def ids(self) -> np.ndarray:
         """The object of each point, flat."""
         return look_up(self.object_of_voxel, self.voxels.of_point)

@@ -8,6 +8,7 @@ from fspc_ros.geometry.jit import kernel
 _PROBES = 4000
 _FINE_BINS, _COARSE_BINS = 70.0, 8.0  # of direction, a radian
 _FEWEST_DIRECTIONS = 60  # fine ones; with fewer, the cloud lies far off to one side
+_NARROW = 0.96  # length of the mean direction: a field of about 40 by 40 degrees
 _BORDER_WIDTH = 0.06  # radians
 
 
@@ -18,8 +19,11 @@ def seen_from_origin(points: np.ndarray, is_lidar: bool) -> bool:
     """
     probes = _probes(points)
     directions, seen_through = _seen_through(probes)
-    # From far off, even a whole room looks like a single surface.
-    if directions < _FEWEST_DIRECTIONS or probes[:, 3].min() > (20 if is_lidar else 6):
+    if directions < _FEWEST_DIRECTIONS:
+        return False
+    # From far off, even a whole room looks like one surface; but it spans a narrow angle only.
+    is_near = probes[:, 3].min() <= (20 if is_lidar else 6)
+    if not is_near and np.linalg.norm(probes[:, :3].mean(axis=0)) > _NARROW:
         return False
     tolerated = 0.45 if is_lidar else 0.15
     return seen_through < 0.04 or (seen_through < tolerated and _crowding_with_range(probes) < 0.6)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,26 +20,46 @@ from fspc_ros.training.loop import train
 from fspc_ros.training.segmenter_scenes import Example, examples_of
 from fspc_ros.training.segmenter_targets import Pack, pack_of, round_loss
 
-_SCENES, _STEPS, _BATCH = 3500, 5000, 48  # a scene gives about four examples
+_BATCH = 48  # examples; a scene gives about four
 _FEATURE_NOISE = 0.05  # so that nothing hangs on a detail that only the simulator gets just so
 _HELD_OUT = 0.03
 _UP_TOLERANCE = 4.0  # degrees
+
+
+class Course(NamedTuple):
+    scenes: int
+    steps: int  # for each round
+    learning_rate: float
+    building_share: float  # how often a room is followed by a scan of several, wall to wall
+
+    def scaled(self, effort: float) -> "Course":
+        scenes, steps = max(int(effort * self.scenes), 2), max(int(effort * self.steps), 4)
+        return self._replace(scenes=scenes, steps=steps)
+
+
+# Scans of several rooms are costly to make and to learn from, so they get a short second course.
+COURSES = (Course(3500, 5000, 5e-3, 0.0), Course(450, 500, 6e-4, 0.6))
 
 
 def train_shipped_segmenter(
     path: Path, meshes: Path | None, device: torch.device, seed: int = 0, effort: float = 1.0
 ) -> dict[str, float]:
     """Write the weights, and return their held-out figures. `effort` scales scenes and steps."""
-    scenes, steps = max(int(effort * _SCENES), 2), max(int(effort * _STEPS), 4)
-    examples = simulate_examples(scenes, meshes, seed)
-    batch = min(_BATCH, len(examples) // 3)
-    network, figures = train_segmenter(examples, steps, batch, device, seed)
-    network.save(path, {"scenes": scenes, "steps": steps, "seed": seed, **figures})
+    torch.manual_seed(seed)
+    network, figures = SegmenterNet(), {}
+    for number, full in enumerate(COURSES):
+        course = full.scaled(effort)
+        examples = simulate_examples(course, meshes, seed + number)
+        if number == 0:
+            figures["up_right"] = _train_up(network.up.to(device), examples, course, device, seed)
+        figures |= train_rounds(network, examples, course, device, seed)
+    network.save(path, {"effort": effort, "seed": seed, **figures})
     return figures
 
 
-def simulate_examples(scenes: int, meshes: Path | None, seed: int) -> list[Example]:
-    make = partial(examples_of, meshes=meshes)
+def simulate_examples(course: Course, meshes: Path | None, seed: int) -> list[Example]:
+    scenes = course.scenes
+    make = partial(examples_of, meshes=meshes, building_share=course.building_share)
     examples = make((seed, 0))  # compiles the kernels once, for every worker
     context = get_context("spawn")
     with ProcessPoolExecutor(None, context, limit_threads, (1,)) as pool:
@@ -48,25 +69,29 @@ def simulate_examples(scenes: int, meshes: Path | None, seed: int) -> list[Examp
     return examples
 
 
-def train_segmenter(
-    examples: Sequence[Example], steps: int, batch: int, device: torch.device, seed: int
-) -> tuple[SegmenterNet, dict[str, float]]:
-    """The network, and its losses on held-out scenes. Each of `steps` takes `batch` examples."""
-    torch.manual_seed(seed)
-    network = SegmenterNet().to(device)
-    figures = {"up_right": _train_up(network.up, examples, steps, device, seed)}
+def train_rounds(
+    network: SegmenterNet,
+    examples: Sequence[Example],
+    course: Course,
+    device: torch.device,
+    seed: int,
+) -> dict[str, float]:
+    """Train in place, and return each round's loss on held-out scenes."""
+    network.to(device)
+    batch, figures = min(_BATCH, len(examples) // 3), {}
     batches = [examples[start : start + batch] for start in range(0, len(examples), batch)]
     for number, (plan, net) in enumerate(zip(ROUNDS, network.rounds, strict=True), 1):
         with ThreadPoolExecutor(4, initializer=limit_threads, initargs=(1,)) as pool:
             made = pool.map(partial(pack_of, plan=plan), batches)
             packs = [Pack(*(column.to(device) for column in pack)) for pack in made]
-        figures[f"round_{number}_loss"] = _train_round(net, packs, number, steps, seed)
+        figures[f"round_{number}_loss"] = _train_round(net, packs, number, course, seed)
         if number < len(ROUNDS):
             batches = [_advance(net, plan, *both) for both in zip(packs, batches, strict=True)]
-    return network.cpu(), figures
+    network.cpu()
+    return figures
 
 
-def _train_round(net: RoundNet, packs: list[Pack], number: int, steps: int, seed: int) -> float:
+def _train_round(net: RoundNet, packs: list[Pack], number: int, course: Course, seed: int) -> float:
     held_out = 1 + int(_HELD_OUT * len(packs))
 
     def loss(pack: Pack) -> Tensor:
@@ -76,8 +101,8 @@ def _train_round(net: RoundNet, packs: list[Pack], number: int, steps: int, seed
     history = train(
         net,
         lambda rng: loss(packs[rng.integers(held_out, len(packs))]),
-        steps,
-        learning_rate=5e-3,
+        course.steps,
+        learning_rate=course.learning_rate,
         weight_decay=0.05,
         seed=seed,
         validate=lambda: {"held_out": float(np.mean([loss(p).item() for p in packs[:held_out]]))},
@@ -109,7 +134,7 @@ def _advance(net: nn.Module, plan: Round, pack: Pack, batch: Sequence[Example]) 
 
 
 def _train_up(
-    net: nn.Module, examples: Sequence[Example], steps: int, device: torch.device, seed: int
+    net: nn.Module, examples: Sequence[Example], course: Course, device: torch.device, seed: int
 ) -> float:
     """Returns the share of held-out frames in which up is found to within 10 degrees."""
     features = torch.from_numpy(np.concatenate([e.up_features for e in examples])).to(device)
@@ -122,6 +147,6 @@ def _train_up(
         wanted = (-errors[rows] / _UP_TOLERANCE).softmax(1)
         return nn.functional.cross_entropy(net(noisy)[..., 0], wanted)
 
-    train(net, batch_loss, steps // 2, weight_decay=0.1, seed=seed, progress="Segmenter, up")
+    train(net, batch_loss, course.steps // 2, weight_decay=0.1, seed=seed, progress="Segmenter, up")
     chosen = net(features[:held_out]).argmax(1)
     return (errors[:held_out].gather(1, chosen) < 10).float().mean().item()

@@ -19,6 +19,7 @@ from fspc_ros.segmentation.patches import Patches, grow_patches
 from fspc_ros.segmentation.rounds import Assembly
 from fspc_ros.segmentation.sampling import sample_cloud
 from fspc_ros.simulation import scenes, sensors
+from fspc_ros.simulation.buildings import building
 from fspc_ros.simulation.catalogue import Catalogue
 from fspc_ros.simulation.labels import CLASSES, FIXTURES, STRUCTURE
 from fspc_ros.simulation.scene import Scene
@@ -42,7 +43,9 @@ class Example:
     up_errors: np.ndarray  # (frames, candidates), in degrees
 
 
-def examples_of(seed: tuple[int, int], meshes: Path | None) -> list[Example]:
+def examples_of(
+    seed: tuple[int, int], meshes: Path | None, building_share: float = 0
+) -> list[Example]:
     """One new room or tabletop, as several sensors see it."""
     rng, catalogue = np.random.default_rng(seed), _catalogue(meshes)
     if rng.random() < 0.4:
@@ -56,6 +59,8 @@ def examples_of(seed: tuple[int, int], meshes: Path | None) -> list[Example]:
         if rng.random() < 0.5:
             captures.append(("lidar", sensors.lidar(scene, rng)))
     examples = [_example(preset, scene, capture, rng) for preset, capture in captures]
+    if scene.support < 0 and rng.random() < building_share:
+        examples.append(_example("room", *building(rng, catalogue, int(rng.integers(2, 5))), rng))
     return [example for example in examples if example]
 
 

@@ -16,8 +16,11 @@ from fspc_ros.evaluation.segments import (
 from fspc_ros.segmentation.merging import merge_groups
 from fspc_ros.segmentation.segmenter import Segmenter
 from fspc_ros.simulation import sensors
+from fspc_ros.simulation.buildings import building
+from fspc_ros.simulation.catalogue import Catalogue
 from fspc_ros.simulation.demo import demo_scene, walk
 from fspc_ros.simulation.depth_noise import CameraModel
+from fspc_ros.simulation.labels import CLASSES
 from fspc_ros.simulation.mesh import box
 from fspc_ros.simulation.raster import look_at
 from fspc_ros.simulation.scene import Scene
@@ -92,6 +95,13 @@ def test_a_registered_scan_is_never_cropped_wherever_it_lies(scan, offset):
     assert agreement(segment(scan.xyz), found.ids) >= 0.75
 
 
+def test_walls_between_rooms_are_not_objects():
+    _, scan = building(np.random.default_rng(0), Catalogue(), rooms=4)
+    ids = segment(scan.xyz, up=(0, 0, 1))
+    assert (ids[scan.classes == CLASSES.index("wall")] >= 0).mean() < 0.03
+    assert len(np.unique(ids)) > 20
+
+
 def test_missed_returns_and_wild_points_change_nothing(view):
     clean = view.xyz.reshape(-1, 3)
     junk = np.array([[0, 0, 0]] * 30_000 + [[1e9, 0, 0], [3e38, 0, 1], [np.inf, -np.inf, 1]], "f4")
@@ -106,6 +116,11 @@ def test_range_and_self_filter_drop_points_of_a_view(view):
     ranges = np.linalg.norm(points, axis=1)
     kept = Segmenter(settings).split(points).voxels.of_point >= 0
     assert (kept != ((ranges > 1.5) & (ranges <= 3) & (points[:, 0] < 0))).sum() <= 2
+
+
+def test_a_view_of_nothing_but_far_things_is_still_cropped(view):
+    far = view.xyz * (7 / np.nanmin(view.xyz[..., 2]))
+    assert not Segmenter(SegmentationSettings(max_range=4)).split(far).voxels.counts.sum()
 
 
 @pytest.mark.parametrize("preset", ["room", "tabletop", "lidar"])
