@@ -1,0 +1,1 @@
+"""Protocols, figures and plots."""
