@@ -49,11 +49,12 @@ class Bank:
     def __len__(self) -> int:
         return self._rows("SELECT count(label) FROM exemplars")[0][0]
 
-    def exemplars(self) -> list[Exemplar]:
-        """All of them, oldest first."""
-        rows = self._rows(
-            "SELECT id, label, kind, time, source FROM exemplars WHERE +label NOT NULL ORDER BY id"
-        )
+    def exemplars(self, ids: Iterable[int] | None = None) -> list[Exemplar]:
+        """All of them, or those of `ids` that the bank still has, oldest first."""
+        query = "SELECT id, label, kind, time, source FROM exemplars WHERE +label NOT NULL"
+        if ids is not None:
+            query += f" AND id IN ({', '.join(str(_row_id(number)) for number in ids)})"
+        rows = self._rows(f"{query} ORDER BY id")
         return [Exemplar(number, label, Kind(kind), *rest) for number, label, kind, *rest in rows]
 
     def counts(self, kind: Kind = Kind.TAUGHT) -> dict[str, int]:

@@ -51,6 +51,13 @@ def test_a_bad_answer_is_asked_again_and_an_answer_can_be_undone(label, scene):
     assert Path("next.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_an_answer_that_replaces_an_exemplar_can_be_undone(label, scene):
+    label(scene, ["chair"] * 100)
+    taught = Bank().exemplars()
+    assert "undid rejecting 'chair'" in label(scene, ["/no", "/undo"], "--restart")
+    assert Bank().exemplars() == taught
+
+
 def test_adapt_adds_model_labelled_exemplars_that_undo_removes(fspc, shapes, tmp_path):
     (tmp_path / "new").mkdir()
     rng = np.random.default_rng(0)

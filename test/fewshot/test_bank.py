@@ -137,3 +137,10 @@ def test_a_bank_at_its_limits_refuses_more(bank, monkeypatch):
     with pytest.raises(FspcError, match="at most 3 exemplars"):
         bank.add("a", [cloud(2), cloud(3)])
     assert bank.counts() == {"a": 1, "b": 1}
+
+
+def test_exemplars_can_be_asked_for_by_id(bank):
+    first, second, third = bank.add("mug", [cloud(0), cloud(1), cloud(2)])
+    bank.remove(ids=[second])
+    assert [each.id for each in bank.exemplars({third, second, first, 2**70})] == [first, third]
+    assert bank.exemplars([]) == []
