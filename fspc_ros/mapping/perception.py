@@ -231,8 +231,10 @@ class Perception:
 
     def _relabel(self) -> None:
         tracks = [track for each in self._mapper.maps for track in each.tracks.values()]
-        has_lessons = any(track.evidence.lessons for track in tracks)
-        relabel(tracks, self.teacher.classifier, self.teacher.exemplars() if has_lessons else {})
+        # Only these are read: frames wait for this, and a large bank would take longer than one.
+        ids = [each for track in tracks for each in track.evidence.lessons]
+        lessons = self.teacher.bank.exemplars(ids) if ids else []
+        relabel(tracks, self.teacher.classifier, {each.id: each for each in lessons})
         self._show(self._view)
 
     def _label_of(self, object_id: int) -> str:
