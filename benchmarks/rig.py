@@ -89,7 +89,7 @@ class Rig(Client):
             if found := deserialize_message(self._latest, Detection3DArray).detections:
                 number, start = int(found[rng.integers(len(found))].id), monotonic()
                 request = AddExemplar.Request(label=KINDS[number % len(KINDS)], object_id=number)
-                if service.call(request).success:
+                if (response := service.call(request)) and response.success:
                     self.lessons.append(monotonic() - start)
 
     def watch(self, seconds: float) -> tuple[Timing, str]:

@@ -20,7 +20,8 @@ def segment(xyz: np.ndarray, preset: str = "room") -> list[np.ndarray]:
     """Each object's points, by Open3D's tutorial: voxels, RANSAC planes, then DBSCAN."""
     voxel, tolerance, radius, planes = _SCENES[preset]
     points = xyz[np.isfinite(xyz).all(axis=-1)]
-    rest, structure = _cloud(points).voxel_down_sample(voxel), []
+    rest = _cloud(points).voxel_down_sample(voxel)
+    structure: list[np.ndarray] = []
     least = max(_LEAST_PLANE_SHARE * len(rest.points), 3)
     while len(structure) < planes and len(rest.points) >= least:
         plane = rest.segment_plane(tolerance, ransac_n=3, num_iterations=200)[1]
@@ -49,7 +50,7 @@ def point_features(xyz: np.ndarray, neighbours: int = 30) -> np.ndarray:
 
 
 def read(path: Path) -> np.ndarray:
-    return np.asarray(open3d.io.read_point_cloud(str(path)).points)
+    return np.asarray(open3d.io.read_point_cloud(path).points)
 
 
 def _cloud(xyz: np.ndarray) -> open3d.geometry.PointCloud:

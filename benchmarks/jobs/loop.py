@@ -10,11 +10,13 @@ import numpy as np
 
 from benchmarks.inputs import KINDS, camera_walk, filled_bank, objects, played
 from benchmarks.options import Options
-from benchmarks.report import Row
+from benchmarks.report import Row, milliseconds
 from benchmarks.timing import timed
 from fspc_ros import FewShotClassifier
 from fspc_ros.fewshot import background
 from fspc_ros.fewshot.atlas import MAX_SEEN
+from fspc_ros.fewshot.bank import Bank
+from fspc_ros.fewshot.bank_file import writing
 from fspc_ros.fewshot.teacher import Teacher
 from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping.perception import Perception
@@ -57,6 +59,15 @@ def _rows(perception: Perception, scans: list[Scan], count: int, options: Option
     lessons = objects(options.sized(60) + 1, stream=2, points=1024)[0]
     perception.teach_object(KINDS[0], perception.view().objects[0].id)
     adding = timed(teach, lessons)
-    yield Row(f"add an exemplar to {count:,}", adding)
+    note = f"an empty commit to this disk takes {milliseconds(_commit_seconds(teacher.bank))} ms"
+    yield Row(f"add an exemplar to {count:,}", adding, note=note)
     opening = timed(lambda bank: Teacher(bank, FewShotClassifier()), [teacher.bank] * 4)
     yield Row(f"open a bank of {count:,}", opening)
+
+
+def _commit_seconds(bank: Bank) -> float:
+    def commit(_: int) -> None:
+        with writing(bank.path) as database:
+            database.execute("UPDATE revision SET token = random()")
+
+    return timed(commit, range(20)).median

@@ -16,7 +16,7 @@ from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping.mapper import Mapper, warm_up_mapping
 from fspc_ros.pipeline import Detection, Frame
 from fspc_ros.simulation.depth_noise import CameraModel
-from fspc_ros.simulation.mesh import box
+from fspc_ros.simulation.mesh import box, moved
 from fspc_ros.simulation.raster import look_at
 from fspc_ros.simulation.scene import Scene
 from fspc_ros.simulation.sensors import depth_camera
@@ -46,7 +46,7 @@ def _recording(count: int) -> list[tuple[Scan, Frame]]:
     """One period of the sway, segmented by the simulator's own labels."""
     rng = generator(0)
     places = [(2.2 + 0.62 * row, 0.56 * (column - 2.5)) for column in range(6) for row in range(5)]
-    parts = [("carton", box(*rng.uniform(0.3, 0.5, 3), x, y)) for x, y in places[-count:]]
+    parts = [("carton", moved(box(*rng.uniform(0.3, 0.5, 3)), x, y)) for x, y in places[-count:]]
     scene = Scene.of([("floor", box(20, 20, 0.1, z=-0.1)), *parts], np.zeros(3), np.zeros(3))
     frames = []
     for sway in np.sin(np.arange(_SWAY_FRAMES) * 2 * np.pi / _SWAY_FRAMES):

@@ -26,8 +26,9 @@ def run(options: Options) -> Iterator[Row]:
         ours, stock = timed(decode, messages), timed_apart(decoding.decode, messages)
         yield Row(f"640x480 PointCloud2, {step} bytes a point", ours, stock, "NumPy")
     depths = [np.nan_to_num(capture.xyz[..., 2] * 1000).astype(np.uint16)] * runs
-    rays = unproject(np.ones(depths[0].shape), capture.intrinsics)
-    ours = timed(lambda depth: unproject(depth, capture.intrinsics), depths)
+    intrinsics = np.asarray(capture.intrinsics)
+    rays = unproject(np.ones(depths[0].shape), intrinsics)
+    ours = timed(lambda depth: unproject(depth, intrinsics), depths)
     stock = timed_apart(partial(decoding.unproject, rays), depths)
     yield Row("640x480 depth image", ours, stock, "NumPy with cached rays")
     with TemporaryDirectory() as folder:

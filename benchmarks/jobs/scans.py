@@ -1,6 +1,6 @@
 """Registered scans, from two rooms to a building, beside Open3D and scikit-learn's forest."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -16,6 +16,8 @@ from fspc_ros import PointLabeller, segment
 from fspc_ros.evaluation.simulated_rooms import simulated_rooms
 from fspc_ros.semantics.point_features import point_features
 
+Work = Callable[[np.ndarray], object]
+
 
 def run(options: Options) -> Iterator[Row]:
     dataset = simulated_rooms(options.sized(4), SEED, options.sized(50_000))
@@ -25,7 +27,7 @@ def run(options: Options) -> Iterator[Row]:
     labels = np.concatenate([room.labels for room in dataset.rooms])
     forest = RandomForestClassifier(50, min_samples_leaf=5, n_jobs=-1)
     forest.fit(np.concatenate(features)[::8], labels[::8])
-    contests = {
+    contests: dict[str, tuple[Work, Work]] = {
         "segment": (partial(segment, up=(0, 0, 1)), geometry.segment),
         "point features": (partial(point_features, neighbours=30), geometry.point_features),
         "label points": (labeller.predict, partial(label_points, forest, geometry.point_features)),

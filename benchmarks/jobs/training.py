@@ -18,9 +18,9 @@ from fspc_ros.training.views import gather_views
 
 
 def run(options: Options) -> Iterator[Row]:
-    for count in (8,) if options.quick else (8, 64):
+    for count in (8,) if options.quick else (8, 32):
         clouds, classes = objects(count, points=1024)
-        stock = timed_apart(StockTrainer(clouds, classes), range(4))
+        stock = timed_apart(StockTrainer(clouds, classes), range(3))
         for name, steps in (("cells", 20), ("published", 3)):
             ours = _steps(name, clouds, classes, options.sized(steps))
             yield Row(f"{count} clouds, {name}", ours, stock)
@@ -36,5 +36,5 @@ def _steps(name: str, clouds: list[np.ndarray], classes: np.ndarray, steps: int)
         (Contrast, len(clouds) // 2) if name == "cells" else (Classification, len(clouds))
     )
     objective = recipe(model, views, batch, torch.device("cpu"))
-    whole = timed(lambda count: train(objective, objective, count, reports=1), [1, steps])
+    whole = timed(lambda count: train(objective, objective, count, reports=1), [2, steps])
     return Timing([whole.median / steps], whole.megabytes)
