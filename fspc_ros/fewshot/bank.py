@@ -88,14 +88,25 @@ class Bank:
         return (status.st_ino, status.st_size, status.st_ctime_ns) if settled else None
 
     def add(
-        self, label: str, clouds: Sequence[np.ndarray], source: str = "", kind: Kind = Kind.TAUGHT
+        self,
+        label: str,
+        clouds: Sequence[np.ndarray],
+        source: str = "",
+        kind: Kind = Kind.TAUGHT,
+        correcting: Sequence[int] = (),
     ) -> list[int]:
-        """Store one exemplar a cloud (z up), and return their ids. A repeat keeps its old id."""
+        """Store one exemplar a cloud (z up), and return their ids. A repeat keeps its old id.
+
+        The taught exemplars among `correcting` take the label too, in the same change.
+        """
         label = clean_label(label)
         if not 0 < len(clouds) <= MAX_EXEMPLARS:
             raise InputError(f"teaching takes 1 to {MAX_EXEMPLARS:,} objects, not {len(clouds):,}")
         blobs = [kept_points(cloud).tobytes() for cloud in clouds]
         with self._changing() as change:
+            for each in correcting:
+                values = [each, label, int(Kind.TAUGHT)]
+                change.relabel(label, "id = ? AND +label != ? AND kind = ?", values)
             # The latest word on these very points stands.
             contrary = Kind.TAUGHT if kind == Kind.REJECTED else Kind.REJECTED
             for blob in blobs:

@@ -41,10 +41,19 @@ class Teacher:
             self._exemplars = revision, {found.id: found for found in self.bank.exemplars()}
         return self._exemplars[1]
 
-    def add(self, label: str, clouds: Sequence[np.ndarray], source: str = "") -> list[int]:
-        """Teach that these objects (z up) are `label`. Returns the exemplars' ids."""
+    def add(
+        self,
+        label: str,
+        clouds: Sequence[np.ndarray],
+        source: str = "",
+        correcting: Sequence[int] = (),
+    ) -> list[int]:
+        """Teach that these objects (z up) are `label`, as are the exemplars in `correcting`.
+
+        Returns the new exemplars' ids.
+        """
         with self._changing():
-            return self.bank.add(label, clouds, source)
+            return self.bank.add(label, clouds, source, correcting=correcting)
 
     def reject(self, label: str, clouds: Sequence[np.ndarray], source: str = "") -> list[int]:
         """Teach that these objects are not `label`."""

@@ -127,9 +127,11 @@ class Perception:
         return [objects[i] for i in chosen]
 
     def teach_object(self, label: str, object_id: int, source: str = "") -> Lesson:
-        """Store the distinct views of an object as exemplars of `label`."""
+        """Store an object's distinct views as `label`. Any that were stored before take it too."""
         track, clouds, source = self._subject(object_id, source)
-        return self._note(track, clean_label(label), self.teacher.add(label, clouds, source))
+        earlier = list(track.evidence.lessons) if track.evidence.taught else []
+        ids = self.teacher.add(label, clouds, source, correcting=earlier)
+        return self._note(track, clean_label(label), ids)
 
     def teach_point(self, label: str, point: ArrayLike, source: str = "") -> Lesson:
         """Teach the object that is at or near a point."""

@@ -37,6 +37,17 @@ def test_labels_follow_rename_undo_and_removal(stage):
     assert not stage.object("left").taught
 
 
+def test_a_second_name_corrects_the_first_and_can_be_undone(stage):
+    stage.show(40)
+    perception, left = stage.perception, stage.object("left").id
+    stored = len(perception.teach_object("carte", left).exemplar_ids)
+    perception.teach_object("crate", left)
+    assert perception.teacher.bank.counts() == {"crate": stored}
+    assert labels(stage)["right"] == "crate"
+    perception.undo()
+    assert perception.teacher.bank.counts() == {"carte": stored}
+
+
 def test_another_process_teaches_the_next_frame(stage):
     stage.show(10)
     points = stage.perception.views(stage.object("left").id)[0]
