@@ -118,7 +118,7 @@ def _read_legend(cloud_file: Path, label_field: str) -> dict[int, str]:
         if not isinstance(legend, dict) or not all(isinstance(v, dict) for v in legend.values()):
             raise InputError('it must look like {"label": {"0": "floor", "1": "wall"}}')
         names = {plain_name(key): value for key, value in legend.items()}.get(label_field, {})
-        return {int(number): str(name) for number, name in names.items()}
+        return {int(number): " ".join(str(name).split()) for number, name in names.items() if name}
 
 
 def plain_name(name: str) -> str:

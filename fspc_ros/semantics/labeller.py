@@ -48,7 +48,8 @@ class PointLabeller:
     """
 
     def __init__(self, method: str = "patches", device: str = "auto", **settings: Any) -> None:
-        self.settings = LabellerSettings(**settings | {"method": method})
+        settings["method"] = method
+        self.settings = LabellerSettings(**settings)
         self.names: dict[int, str] = {}
         self.learner: Learner | None = None
         self._labelling: Labelling | None = None

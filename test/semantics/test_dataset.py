@@ -50,7 +50,7 @@ def test_las_codes_are_kept_and_zero_is_unlabelled(tmp_path):
 
 
 def test_legends_match_classes_by_name(tmp_path):
-    for name, legend in (("a.ply", {0: "floor", 1: "sofa"}), ("b.ply", {0: "sofa", 1: "lamp"})):
+    for name, legend in (("a.ply", {0: "floor", 1: "sofa"}), ("b.ply", {0: " sofa ", 1: "lamp"})):
         write_cloud(tmp_path / name, XYZ, fields={"label": np.int32([0, 0, 1, 1])})
         (tmp_path / f"{name}.classes.json").write_text(json.dumps({"label": legend}), "utf-8-sig")
     dataset = read_dataset([tmp_path])

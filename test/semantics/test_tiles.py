@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial import cKDTree
 
 from fspc_ros.semantics.storeys import storey_cuts
 from fspc_ros.semantics.tiles import Mosaic, Verdict, plan_tiles
@@ -44,9 +45,13 @@ def test_tiling_leaves_no_seams(labeller, rooms):
     tiles = []
     tiled = labeller.parse(row, tile_voxels=len(row) // 2, track=lambda t, _: tiles.extend(t) or t)
     whole = labeller.parse(row)
-    near_border = np.min([np.abs(tile.distance(row[:, :2])) for tile in tiles], axis=0) < 0.3
-    assert near_border.sum() > 500
-    assert (tiled.labels == whole.labels)[near_border].mean() > 0.85
+    owners = np.argmin([tile.distance(row[:, :2]) for tile in tiles], axis=0)
+    pairs = cKDTree(row).query_pairs(0.1, output_type="ndarray")
+    first, second = pairs[owners[pairs[:, 0]] != owners[pairs[:, 1]]].T
+    assert len(first) > 500
+    # Across a border, neighbours differ hardly more often than if there were none.
+    changes = [(each.labels[first] != each.labels[second]).mean() for each in (tiled, whole)]
+    assert changes[0] < changes[1] + 0.08
     assert tiled.instances.max() == pytest.approx(whole.instances.max(), rel=0.2)
 
 
