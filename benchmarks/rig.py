@@ -22,6 +22,7 @@ from visualization_msgs.msg import MarkerArray
 from benchmarks.inputs import KINDS, WALK_CLOUDS, camera_walk, generator, to_and_fro
 from benchmarks.options import Options
 from benchmarks.timing import Timing, peak_megabytes
+from fspc_ros.errors import FspcError
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.sources import scans
 from fspc_ros.ros.client import Client, NodeProcess
@@ -41,6 +42,7 @@ class Rig(Client):
         self.answered: dict[int, float] = {}
         self.reports: list[dict[str, str]] = []
         self.lessons: list[float] = []  # Seconds to each answer.
+        self.listening_after = self.answering_after = 0.0  # Seconds from the node's launch.
         self._done = Event()
         frames = [(scan, _message(scan)) for scan in recording]
         there_and_back = to_and_fro(max(2 * len(frames) - 2, 1), len(frames))
@@ -100,7 +102,7 @@ class Rig(Client):
         sleep(0.5)  # For the last frames' results.
         delays = [self.answered[n] - self.sent[n] for n in numbers if n in self.answered]
         if not delays or self.watched[0].poll() is not None:
-            raise SystemExit("The node has stopped answering: see its log above")
+            raise FspcError("the node has stopped answering: see its log")
         reports = [each for each in self.reports[reported:] if "latency_ms" in each]
         stages = ", ".join(
             f"{stage} {np.median([float(each[f'{stage}_ms']) for each in reports]):.1f}"
@@ -133,19 +135,27 @@ def recording_of(options: Options, width: int) -> list[Scan]:
 
 
 @contextmanager
-def started(recording: list[Scan], bank: Path, options: Options) -> Iterator[tuple[Rig, Timing]]:
-    """A node that has answered its first cloud, and how long that took from its launch."""
+def started(recording: list[Scan], bank: Path, options: Options) -> Iterator[Rig]:
+    """A node that has answered its first cloud. Its log is shown only after a failure."""
     os.environ.update(loopback_environment(options.domain))
     if options.large_buffers:
         use_large_buffers()
     parameters = {"bank": bank, "preset": options.preset}
-    with closing(Rig(recording, options.rate)) as rig:
+    log = bank.with_name("node.log")
+    with closing(Rig(recording, options.rate)) as rig, log.open("wb") as output:
         began = monotonic()
-        with NodeProcess("classify", parameters, ["--log-level", "error"]) as node:
+        with NodeProcess("classify", parameters, log=output) as node:
             rig.watched.append(node)
-            with rig.running(rig.stream):
-                rig.wait_for(lambda: rig.answered, "the first results", 600)
-            yield rig, rig.timing([min(rig.answered.values()) - began])
+            try:
+                with rig.running(rig.stream):
+                    rig.wait_for(lambda: "Listening on" in log.read_text(), "the node", 600)
+                    rig.listening_after = monotonic() - began
+                    rig.wait_for(lambda: rig.answered, "the first results")
+                rig.answering_after = min(rig.answered.values()) - began
+                yield rig
+            except FspcError:
+                print(log.read_text())
+                raise
 
 
 def _message(scan: Scan) -> PointCloud2:

@@ -10,7 +10,7 @@ from time import sleep
 from benchmarks.baselines.pipeline import StockPipeline
 from benchmarks.inputs import filled_bank, objects
 from benchmarks.options import Options
-from benchmarks.report import Row, milliseconds
+from benchmarks.report import Row
 from benchmarks.rig import recording_of, started
 from benchmarks.timing import timed_apart, timed_python
 from fspc_ros import FewShotClassifier
@@ -28,9 +28,11 @@ def run(options: Options) -> Iterator[Row]:
             bank = filled_bank(Path(folder, "bank.db"), count)
             Teacher(bank, FewShotClassifier())  # Stores the features, as teaching would have.
             os.sync()  # Or the first lesson would wait for the disk to take all of that.
-            with started(recording, bank.path, options) as (rig, start):
-                note = f"{milliseconds(start.median - torch_alone)} ms more than importing torch"
-                yield Row(f"start, {case}", start, note=note)
+            with started(recording, bank.path, options) as rig:
+                note = (
+                    f"listens after {rig.listening_after:.2f} s; import torch {torch_alone:.2f} s"
+                )
+                yield Row(f"first results, {case}", rig.timing([rig.answering_after]), note=note)
                 with rig.running(rig.stream):
                     timing, note = rig.watch(seconds)
                 yield Row(f"frame, {case}", timing, stock, note)

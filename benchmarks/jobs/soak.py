@@ -17,7 +17,7 @@ def run(options: Options) -> Iterator[Row]:
     minutes = options.minutes / _PERIODS
     with (
         TemporaryDirectory() as folder,
-        started(recording_of(options, 640), Path(folder, "bank.db"), options) as (rig, _),
+        started(recording_of(options, 640), Path(folder, "bank.db"), options) as rig,
     ):
         with rig.running(rig.stream, partial(rig.teach, 3.0)):
             for period in track(range(1, _PERIODS + 1), "Soak"):
