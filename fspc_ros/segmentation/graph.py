@@ -30,17 +30,8 @@ SETTINGS = 3  # flags: is a view, is a tabletop, is from a LiDAR
 _SHAPE_FEATURES, _PAIR_FEATURES, _TOUCH_FEATURES = 24, 24, 8
 PART_FEATURES = _SHAPE_FEATURES + SUMS - TRAITS - 3 + SETTINGS
 LINK_FEATURES = _PAIR_FEATURES + _TOUCH_FEATURES + CONTACT_SUMS - CONTACT_TRAITS
-# Columns of the table of shapes.
-_CENTRE, _COVARIANCE, _PLANE, _MEAN_NORMAL, _LONG, _SHORT, _RANGE, _SHAPE = (
-    0,
-    3,
-    9,
-    12,
-    15,
-    16,
-    17,
-    18,
-)
+# Columns of the table of shapes, which starts with the centre.
+_COVARIANCE, _PLANE, _MEAN_NORMAL, _LONG, _SHORT, _RANGE, _SHAPE = 3, 9, 12, 15, 16, 17, 18
 _HALF, _QUARTER = HEADINGS // 2, HEADINGS // 4
 PLANE_COSINE = _PAIR_FEATURES - 3  # the link feature: how parallel the two parts are
 
