@@ -21,12 +21,12 @@ EXTRAS["benchmark"] = [
 ]
 EXTRAS["dev"] = [
     *EXTRAS["all"],
-    "mypy",
+    "mypy~=2.5.0",
     "playwright",
     "psutil>=6",
     "pytest",
     "pytest-timeout",
-    "ruff",
+    "ruff~=0.17.8",
     "types-PyYAML",
 ]
 

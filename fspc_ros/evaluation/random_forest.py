@@ -8,7 +8,7 @@ import numpy as np
 from numba import prange
 
 from fspc_ros.fewshot.support import Support
-from fspc_ros.geometry.jit import kernel, parallel_kernel
+from fspc_ros.geometry.jit import i64, kernel, parallel_kernel
 from fspc_ros.semantics.forest import Forest
 
 TREES = 50
@@ -112,7 +112,7 @@ def _best_cut(
     totals, left, every = counts[_BINS], counts[_BINS + 1], counts.shape[1] - 1
     low, high = _BINS, 0
     for row in rows:
-        at = np.int64(bins[row])
+        at = i64(bins[row])
         counts[at, classes[row]] += draws[row]
         counts[at, every] += draws[row]
         low, high = min(low, at), max(high, at)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from fspc_ros.compute import pick_device
-from fspc_ros.config.classifier import ClassifierSettings, Clusterer, Reducer, StudySettings
+from fspc_ros.config.classifier import ClassifierSettings, Clusterer, Method, Reducer, StudySettings
 from fspc_ros.evaluation.confusion import Confusion
 from fspc_ros.evaluation.splits import Counts, draw, supervised_split
 from fspc_ros.evaluation.supervised import supervised_predictions
@@ -141,5 +142,9 @@ class Study:
     def _classifier(self, method: str) -> FewShotClassifier:
         settings = self.settings
         return FewShotClassifier(
-            settings.model, method, settings.use_size, reject_unknown=False, device=settings.device
+            settings.model,
+            cast(Method, method),
+            settings.use_size,
+            reject_unknown=False,
+            device=settings.device,
         )

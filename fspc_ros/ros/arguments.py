@@ -56,9 +56,12 @@ def _mended_file(path: str, overrides: dict[str, yaml.Node]) -> str:
 def _parse(text: str | bytes, name: str) -> yaml.Node:
     """As nodes, so that each value reaches ROS as it was written."""
     try:
-        return yaml.compose(text, yaml.SafeLoader)
+        node = yaml.compose(text, yaml.SafeLoader)
     except yaml.YAMLError as error:
         raise InputError(f"{name} is not valid YAML: {error}") from None
+    if node is None:
+        raise InputError(f"{name} is empty, or nothing but a comment")
+    return node
 
 
 def _items(node: yaml.Node) -> list[tuple[yaml.Node, yaml.Node]]:

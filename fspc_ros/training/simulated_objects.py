@@ -88,7 +88,7 @@ def _invented(number: int, rng: Generator) -> tuple[str, Model]:
 def _reshaped(model: Model, rng: Generator, amount: float) -> Model:
     """Stretch each axis by up to `amount`, and unevenly: longer legs under a lower back, say."""
     size = np.maximum(model.size, 1e-3)
-    along = model.triangles / size * np.float32((2, 2, 1))
+    along = model.triangles / size * np.array((2, 2, 1), np.float32)
     bulge = rng.uniform(-amount, amount, 3).astype(np.float32) * 1.5
     along = along * (1 + bulge * (1 - np.abs(along)))
     stretch = np.exp(rng.uniform(-amount, amount, 3)) * size / (2, 2, 1)

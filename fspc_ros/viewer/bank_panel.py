@@ -77,7 +77,7 @@ class BankPanel:
 
     def _rename(self, old: str, new: str) -> str:
         count = self._teacher.rename(_chosen(old), new)
-        self._new_name.value = ""
+        self._new_name.value = ""  # type: ignore[misc]  # mypy misses viser's setter
         return f"Renamed '{old}' to '{new.strip()}' ({count} in the bank)."
 
     def _remove(self, label: str, exemplar: str) -> str:

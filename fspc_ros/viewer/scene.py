@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import viser
@@ -160,8 +161,8 @@ class Scene:
         self._cloud.point_size = span / 330
         self._floor.position, self._floor.visible = (*centre[:2], low[2] - span / 100), True
         self._floor.width = self._floor.height = 2 * float(np.ceil(span))
-        clients = self._server.get_clients().values()
-        for camera in (self._server.initial_camera, *(client.camera for client in clients)):
+        cameras: list[Any] = [client.camera for client in self._server.get_clients().values()]
+        for camera in (self._server.initial_camera, *cameras):
             camera.position, camera.look_at = tuple(position), tuple(centre)
 
 

@@ -105,7 +105,7 @@ class TeachPanel:
 
     def _teach(self, label: str, number: int) -> str:
         lesson = self._perception.teach_object(label, number, _SOURCE)
-        self._name.value = ""
+        self._name.value = ""  # type: ignore[misc]  # mypy misses viser's setter
         return self._outcome(lesson)
 
     def _confirm(self, number: int) -> str:
