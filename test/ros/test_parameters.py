@@ -78,7 +78,7 @@ def test_a_section_keyed_by_node_name_applies_in_a_namespace_and_yields_to_flags
         (section("topic: my points"), "topic"),
         (section("label:"), "label has no value"),
         ("max_range: 3.0\n", "ros__parameters"),
-        ("", "ros__parameters"),
+        ("", "is empty"),
         ("/**:\n\tros__parameters:", "not valid YAML"),
     ],
 )
