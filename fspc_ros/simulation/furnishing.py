@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from fspc_ros.simulation.groups import (
     DESK_THINGS,
     HOME_THINGS,
@@ -144,6 +146,17 @@ def _open_plan(room: Layout) -> None:
         room.anywhere(pick(room.rng, "cabinet", "person", "cart", "carton", "chair", "rack"))
 
 
+def _fitted(room: Layout) -> None:
+    """A cupboard or shelf that takes up much of a wall, and so looks like one."""
+    rng, shell = room.rng, room.shell
+    unit = room.model(pick(rng, "wardrobe", "wardrobe", "wardrobe", "bookshelf"))
+    height = min(rng.uniform(1.9, 2.5), shell.height - 0.03)
+    for width in rng.uniform(0.5, 0.95) * shell.size.min() * np.array([1, 0.8, 0.6]):
+        if room.against_wall(unit.stretched(width / unit.size[0], 1, height / unit.size[2])):
+            break
+    pick(rng, _bedroom, _office, _living_room, _kitchen)(room)
+
+
 @dataclass(frozen=True)
 class Purpose:
     """`share` is how often it is drawn; the sizes are (width, depth)."""
@@ -165,4 +178,5 @@ PURPOSES = {
     "hallway": Purpose(_hallway, 0.04, (5, 1.4), (13, 3), most_doors=6),
     "store_room": Purpose(_store_room, 0.07, (2.8, 2.2), (8, 6)),
     "open_plan": Purpose(_open_plan, 0.07, (7, 6), (14, 11), most_doors=4),
+    "fitted": Purpose(_fitted, 0, (3.2, 3), (7, 6)),  # only when asked for
 }

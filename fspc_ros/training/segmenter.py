@@ -30,7 +30,7 @@ class Course(NamedTuple):
     scenes: int
     steps: int  # for each round
     learning_rate: float
-    building_share: float  # how often a room is followed by a scan of several, wall to wall
+    building_share: float  # how often a room is followed by adjoining rooms and a fitted one
 
     def scaled(self, effort: float) -> "Course":
         scenes, steps = max(int(effort * self.scenes), 2), max(int(effort * self.steps), 4)

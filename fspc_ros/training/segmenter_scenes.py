@@ -61,6 +61,9 @@ def examples_of(
     examples = [_example(preset, scene, capture, rng) for preset, capture in captures]
     if scene.support < 0 and rng.random() < building_share:
         examples.append(_example("room", *building(rng, catalogue, int(rng.integers(2, 5))), rng))
+        # Or the network would learn that whatever is tall, with a wall behind it, is a wall.
+        fitted = scenes.room(rng, catalogue, "fitted")
+        examples.append(_example("room", fitted, sensors.fused_scan(fitted, rng), rng))
     return [example for example in examples if example]
 
 
