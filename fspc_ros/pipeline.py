@@ -20,9 +20,7 @@ class Detection:
     score: float  # 0 to 1
     box: Box  # in the cloud's frame
     indices: np.ndarray  # into xyz.reshape(-1, 3)
-    points: (
-        np.ndarray
-    )  # up to 1,024 of them, z up and near the origin: what is described and taught
+    points: np.ndarray  # what is described and taught: up to 1,024, z up and near the origin
     features: np.ndarray
 
 
@@ -70,13 +68,15 @@ class Pipeline:
             "describe": described - segmented,
             "classify": perf_counter() - described,
         }
-        return Frame(detections, segmentation.up, int(segmentation.voxels.counts.sum()), seconds)
+        return Frame(detections, segmentation.up, segmentation.kept_points, seconds)
 
     def warm_up(self) -> None:
         """Load or compile every kernel, so that the first real cloud is as quick as the rest."""
         x, y = np.mgrid[-1:1:80j, -1:1:80j]
         box_on_floor = np.stack([x, y, np.where(np.maximum(abs(x), abs(y)) < 0.3, 1.6, 2.0)], -1)
         cloud = box_on_floor * SCENE_UNIT[self.segmenter.settings.preset]
-        points = cut_out(self.segmenter.split(cloud), np.arange(x.size)).points
-        self.process(cloud)
+        segmentation = self.segmenter.split(cloud)
+        cut_out_all(segmentation)
+        # All of it as one object, in case the segmenter found none.
+        points = cut_out(segmentation, np.arange(x.size, dtype=np.int32)).points
         self.classifier.assign(self.classifier.describe([points]))

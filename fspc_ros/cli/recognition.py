@@ -5,10 +5,11 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fspc_ros.cli.scan_options import given
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.fewshot.bank import Bank
 from fspc_ros.geometry.transforms import upright_rotation
@@ -36,8 +37,7 @@ def object_rotation(scan: Scan) -> np.ndarray:
 
 def segmentation_settings(preset: str, **overrides: float | None) -> SegmentationSettings:
     """The preset's settings, with those that the user gave in their place."""
-    values: dict[str, Any] = {"preset": preset, **overrides}
-    return SegmentationSettings(**{name: v for name, v in values.items() if v is not None})
+    return SegmentationSettings(**given(preset=preset, **overrides))
 
 
 def scans_as_told(

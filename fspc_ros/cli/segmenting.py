@@ -33,7 +33,7 @@ def segment_scan(
         for number, (indices, _, box) in enumerate(cut_out_all(segmentation), 1)
     ]
     if not objects:
-        explain_emptiness(source, scan.xyz, int(segmentation.voxels.counts.sum()), settings)
+        explain_emptiness(source, scan.xyz, segmentation.kept_points, settings)
     exports.write(source, scan.xyz, objects, segmentation.up)
     return {
         "source": str(source),

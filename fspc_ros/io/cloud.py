@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fspc_ros.errors import InputError
 
@@ -33,6 +34,16 @@ class Scan:
     pose: np.ndarray | None = None  # fixed_from_sensor (4, 4)
     up: np.ndarray | None = None  # (3,) in the cloud's frame
     fixed_frame: str = ""  # the frame that `pose` leads to
+
+
+def as_points(xyz: ArrayLike, noun: str = "cloud") -> np.ndarray:
+    """A user's points as an array, (N, 3) or (H, W, 3). `noun` names them in the refusal."""
+    points = np.asarray(xyz)
+    if points.ndim not in (2, 3) or points.shape[-1] != 3 or points.dtype.kind not in "fiu":
+        raise InputError(
+            f"a {noun} is (N, 3) or (H, W, 3) numbers, not {points.shape} {points.dtype}"
+        )
+    return points
 
 
 def check_size(points: int, limit: int) -> None:

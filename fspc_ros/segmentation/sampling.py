@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fspc_ros.config.segmentation import SegmentationSettings
-from fspc_ros.errors import InputError
 from fspc_ros.geometry.grouping import cell_key
 from fspc_ros.geometry.jit import f32, kernel
 from fspc_ros.geometry.surface import Surface, surface_of
 from fspc_ros.geometry.voxels import Voxels, near_origin, voxels_of_keys
+from fspc_ros.io.cloud import as_points
 from fspc_ros.segmentation.viewpoint import seen_from_origin
 
 # Metres to a scene unit. A tabletop is measured as a small room, so that one model serves both.
@@ -49,10 +49,7 @@ class Sample:
 def sample_cloud(
     xyz: ArrayLike, settings: SegmentationSettings, is_view: bool | None = None
 ) -> Sample:
-    cloud = np.asarray(xyz)
-    if cloud.ndim not in (2, 3) or cloud.shape[-1] != 3 or cloud.dtype.kind not in "fiu":
-        raise InputError(f"a cloud is (N, 3) or (H, W, 3) numbers, not {cloud.shape} {cloud.dtype}")
-    points, origin = near_origin(cloud)
+    points, origin = near_origin(as_points(xyz))
     if is_view is None:
         is_view = not origin.any() and seen_from_origin(points, settings.preset == "lidar")
     unit = SCENE_UNIT[settings.preset]

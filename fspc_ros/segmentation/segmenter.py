@@ -38,6 +38,7 @@ class Segmentation:
     sample: Sample
     upright: np.ndarray  # the rotation that takes the cloud's up to z
     patch_of_voxel: np.ndarray
+    part_of_voxel: np.ndarray
     judgement: Judgement
     object_of_part: np.ndarray
 
@@ -54,9 +55,10 @@ class Segmentation:
         """In metres, less `sample.origin`."""
         return self.sample.voxels
 
-    @cached_property
-    def part_of_voxel(self) -> np.ndarray:
-        return look_up(self.judgement.part_of_patch, self.patch_of_voxel)
+    @property
+    def kept_points(self) -> int:
+        """Those that are finite, in range and not on the robot."""
+        return int(self.voxels.counts.sum())
 
     @cached_property
     def object_of_voxel(self) -> np.ndarray:
@@ -90,8 +92,9 @@ class Segmenter:
         if len(patches.areas):
             parts = parts_of(sample.surface, patches, upright, sample.is_view)
             judgement = assemble(self._network, Assembly.of_patches(parts, flags))
-        objects = self._number_objects(judgement, patches.of_voxel)
-        return Segmentation(sample, upright, patches.of_voxel, judgement, objects)
+        part_of_voxel = look_up(judgement.part_of_patch, patches.of_voxel)
+        objects = self._number_objects(judgement, part_of_voxel)
+        return Segmentation(sample, upright, patches.of_voxel, part_of_voxel, judgement, objects)
 
     @small_inference()
     def _find_up(self, patches: Patches, flags: np.ndarray) -> np.ndarray:
@@ -100,8 +103,7 @@ class Segmenter:
         directions, features = up_candidates(patches, flags)
         return directions[int(self._network.up(torch.from_numpy(features)).argmax())]
 
-    def _number_objects(self, judgement: Judgement, patch_of_voxel: np.ndarray) -> np.ndarray:
-        part_of_voxel = look_up(judgement.part_of_patch, patch_of_voxel)
+    def _number_objects(self, judgement: Judgement, part_of_voxel: np.ndarray) -> np.ndarray:
         voxels = np.bincount(part_of_voxel + 1, minlength=len(judgement.wholeness) + 1)[1:]
         # Too little shows of a sliver at the edge of an image to box or to name it.
         is_sliver = (judgement.at_border > _MOST_AT_BORDER) & (voxels < 0.05 * voxels.sum())

@@ -9,7 +9,7 @@ from fspc_ros.errors import InputError
 from fspc_ros.geometry.grouping import number_keys, sum_rows
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.geometry.voxels import grid_keys, near_origin, voxelize
-from fspc_ros.io.cloud import color_bytes
+from fspc_ros.io.cloud import as_points, color_bytes
 
 UNLABELLED = -1
 
@@ -34,12 +34,7 @@ def checked_room(
     xyz: ArrayLike, labels: ArrayLike | None = None, colors: ArrayLike | None = None
 ) -> Room:
     """From points (N, 3) or (H, W, 3), a class for each, and colours from 0 to 255 or 0 to 1."""
-    points = np.asarray(xyz)
-    if points.ndim not in (2, 3) or points.shape[-1] != 3 or points.dtype.kind not in "fiu":
-        raise InputError(
-            f"a scan is (N, 3) or (H, W, 3) numbers, not {points.shape} {points.dtype}"
-        )
-    points = points.reshape(-1, 3)
+    points = as_points(xyz, "scan").reshape(-1, 3)
     classes = np.full(len(points), UNLABELLED, np.int32) if labels is None else as_labels(labels)
     if len(classes) != len(points):
         raise InputError(f"a scan of {len(points)} points came with {len(classes)} labels")
