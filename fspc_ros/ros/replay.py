@@ -5,6 +5,7 @@ from threading import Event, Thread
 from time import monotonic
 
 from rcl_interfaces.srv import SetParameters
+from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
@@ -21,7 +22,8 @@ from fspc_ros.ros.messages import time_message
 from fspc_ros.ros.parameters import Parameters
 
 _CLOCK_PERIOD = 0.01  # Seconds of recording between messages on /clock.
-_SETTLE_SECONDS = 0.5  # For DDS to connect both ends, and to deliver the last cloud.
+_SETTLE_SECONDS = 0.5  # For the subscribers' ends to connect too.
+_DELIVERY_SECONDS = 20  # DDS gives up on a subscriber that has died after this long.
 
 
 class ReplayNode(Node):
@@ -58,9 +60,17 @@ class ReplayNode(Node):
                 self._play(bag, publishers, clock)
                 if not self._settings.loop:
                     break
-        if not self._closing.wait(_SETTLE_SECONDS):
+        self._deliver()
+        if not self._closing.is_set():
             self.get_logger().info("The bag has ended")
             self.context.try_shutdown()
+
+    def _deliver(self) -> None:
+        """Stay until every reliable subscriber has its messages: none is resent after the end."""
+        deadline = monotonic() + _DELIVERY_SECONDS
+        while not self._closing.wait(0.05) and monotonic() < deadline:
+            if all(each.wait_for_all_acked(Duration()) for each in self.publishers):
+                return
 
     def _advertise(self, bag: Bag, topics: list[str]) -> dict[str, Publisher]:
         publishers = {}

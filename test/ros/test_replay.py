@@ -5,28 +5,46 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import PointCloud2
+from tf2_msgs.msg import TFMessage
 
 from fspc_ros.io.bag_writer import write_bag
 from fspc_ros.io.cloud import Scan
+from fspc_ros.io.headers import stamp_of
 
 from . import stage
 
 
-def test_the_player_points_the_node_at_its_topic_and_plays_clouds_tf_and_clock(live, tmp_path):
-    topic = f"{live.get_namespace()}/recorded"
-    stamps = [live.stamp + 1 + 0.2 * frame for frame in range(4)]
-    scans = [Scan(stage.capture().xyz, "", stamp, live.frame, stage.POSE) for stamp in stamps]
-    write_bag(tmp_path / "bag", scans, topic)
+def record(probe, folder):
+    """A bag of four clouds. Returns its topic and their stamps."""
+    topic = f"{probe.get_namespace()}/recorded"
+    stamps = [probe.stamp + 1 + 0.2 * frame for frame in range(4)]
+    scans = [Scan(stage.capture().xyz, "", stamp, probe.frame, stage.POSE) for stamp in stamps]
+    write_bag(folder, scans, topic)
+    return topic, stamps
+
+
+def test_a_subscriber_gets_every_cloud_and_transform_and_the_clock(probe, tmp_path):
+    topic, stamps = record(probe, tmp_path / "bag")
+    # DDS announces subscriptions in order, and the player waits for the last of these.
+    ticks, poses = probe.hear("clock", Clock), probe.hear("tf", TFMessage)
+    clouds = probe.hear(topic, PointCloud2)
+    assert probe.launch("replay", bag=tmp_path / "bag", use_sim_time=True).wait(120) == 0
+    probe.wait_for(lambda: len(clouds) == len(poses) == 4, "the clouds and their poses")
+    assert [stamp_of(cloud) for cloud in clouds] == pytest.approx(stamps, abs=1e-4)
+    probe.wait_for(lambda: ticks and ticks[-1].clock == clouds[-1].header.stamp, "the last tick")
+
+
+def test_the_player_points_the_node_at_its_topic(live, tmp_path):
+    topic, stamps = record(live, tmp_path / "bag")
     live.set(topic="points", tf_timeout=5)
-    ticks = live.hear("clock", Clock)
-    player = live.launch("replay", bag=tmp_path / "bag", listener="fspc", use_sim_time=True)
-    assert player.wait(120) == 0
+    assert live.launch("replay", bag=tmp_path / "bag", listener="fspc").wait(120) == 0
     live.stamp = stamps[-1]
     assert len(live.detections_at(live.stamp).detections) == 3
     assert live.get("topic") == topic
     assert live.find().header.frame_id == "map"
-    assert ticks[-1].clock.sec == int(stamps[-1])
 
 
 def test_a_missing_bag_is_named(probe):
