@@ -135,14 +135,18 @@ def recording_of(options: Options, width: int) -> list[Scan]:
 
 
 @contextmanager
-def started(recording: list[Scan], bank: Path, options: Options) -> Iterator[Rig]:
-    """A node that has answered its first cloud. Its log is shown only after a failure."""
+def started(recording: list[Scan], bank: Path, options: Options, lag: float = 0) -> Iterator[Rig]:
+    """A node that has answered its first cloud. Its log is shown only after a failure.
+
+    It is launched `lag` seconds after the camera.
+    """
     os.environ.update(loopback_environment(options.domain))
     if options.large_buffers:
         use_large_buffers()
     parameters = {"bank": bank, "preset": options.preset}
     log = bank.with_name("node.log")
     with closing(Rig(recording, options.rate)) as rig, log.open("wb") as output:
+        sleep(lag)
         began = monotonic()
         with NodeProcess("classify", parameters, log=output) as node:
             rig.watched.append(node)
