@@ -13,7 +13,7 @@ class Options:
     rate: float
     minutes: float
     domain: int
-    large_buffers: bool
+    dds_profile: bool
 
     def sized(self, count: int) -> int:
         """A size or a number of runs, which a quick run cuts down."""

@@ -26,7 +26,7 @@ from fspc_ros.errors import FspcError
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.sources import scans
 from fspc_ros.ros.client import Client, NodeProcess
-from fspc_ros.ros.dds import loopback_environment, use_large_buffers
+from fspc_ros.ros.dds import loopback_environment, profile_environment
 from fspc_ros.ros.messages import cloud_message, time_message, transform_message
 
 _STAGES = ("latency", "segment", "describe", "classify", "map", "publish")  # of /diagnostics
@@ -141,8 +141,8 @@ def started(recording: list[Scan], bank: Path, options: Options, lag: float = 0)
     It is launched `lag` seconds after the camera.
     """
     os.environ.update(loopback_environment(options.domain))
-    if options.large_buffers:
-        use_large_buffers()
+    if options.dds_profile:
+        os.environ.update(profile_environment())
     parameters = {"bank": bank, "preset": options.preset}
     log = bank.with_name("node.log")
     with closing(Rig(recording, options.rate)) as rig, log.open("wb") as output:

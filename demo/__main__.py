@@ -20,7 +20,7 @@ from fspc_ros.cli.console import print_table
 from fspc_ros.cli.options import Preset, Topic
 from fspc_ros.errors import FspcError
 from fspc_ros.ros.client import Client, NodeProcess
-from fspc_ros.ros.dds import loopback_environment
+from fspc_ros.ros.dds import loopback_environment, profile_environment
 
 _TAUGHT = ("chair", "table", "trash_can", "plant", "carton")
 _FATES = ("processed", "dropped", "skipped")
@@ -38,6 +38,7 @@ def main(
 ) -> None:
     # Never in the user's own domain, where the bag's TF would reach a robot.
     os.environ.update(loopback_environment(68 if os.environ.get("ROS_DOMAIN_ID") == "69" else 69))
+    os.environ.update(profile_environment())
     with TemporaryDirectory() as folder, closing(Client("demo")) as client:
         bank = "" if bag else Path(folder, "bank.db")
         with NodeProcess("classify", {"bank": bank, "preset": preset, "viewer": viewer}) as node:

@@ -1,12 +1,13 @@
 """Start the node `fspc`, and optionally RViz and a recording."""
 
-import json
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_path
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
+
+from fspc_ros.ros.arguments import parameter_arguments
 
 CONFIG = get_package_share_path("fspc_ros") / "config"
 SENSORS = sorted(path.stem for path in CONFIG.glob("*.yaml"))
@@ -47,16 +48,15 @@ def _nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
 
     def node(package: str, executable: str, parameters: list[str], *more: str, **options) -> Node:
-        ros_arguments = list(more)
-        for name in filter(given.get, parameters):
-            # Quoted, so that a file named 123 stays text.
-            value = given[name].lower() if name in SWITCHES else _quoted(given[name])
-            ros_arguments += ["-p", f"{name}:={value}"]
+        values = {
+            name: given[name].lower() == "true" if name in SWITCHES else given[name]
+            for name in filter(given.get, parameters)
+        }
         return Node(
             package=package,
             executable=executable,
             namespace=given["namespace"] or None,
-            ros_arguments=ros_arguments,
+            ros_arguments=[*more, *parameter_arguments(values)],
             output="screen",
             **options,
         )
@@ -84,7 +84,3 @@ def _nodes(context: LaunchContext) -> list[Node]:
 def _locate(params_file: str) -> str:
     path = CONFIG / f"{params_file}.yaml" if params_file in SENSORS else Path(params_file)
     return str(path.expanduser())
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)

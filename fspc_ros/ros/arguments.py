@@ -1,9 +1,11 @@
-"""Mends three traps of ROS's parameter syntax, before ROS parses the command line.
+"""ROS's parameter syntax: writes it, and mends three traps before ROS parses the command line.
 
 `[0, 0.5]` is refused for mixing integers and floats. A section keyed by the bare node name is
 ignored under a namespace. And a section of a file can beat a `-p` that comes after it.
 """
 
+import json
+from collections.abc import Mapping
 from pathlib import Path
 
 import yaml
@@ -11,6 +13,15 @@ import yaml
 from fspc_ros.errors import InputError
 
 _FLOAT, _INTEGER, _NULL = (f"tag:yaml.org,2002:{kind}" for kind in ("float", "int", "null"))
+
+
+def parameter_arguments(values: Mapping[str, object]) -> list[str]:
+    """A `-p` for each. Text and paths are quoted, so that a file named 123 stays text."""
+    return [
+        word
+        for name, value in values.items()
+        for word in ("-p", f"{name}:={json.dumps(value, default=str, ensure_ascii=False)}")
+    ]
 
 
 def mend(arguments: list[str], folder: str) -> list[str]:

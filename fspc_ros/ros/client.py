@@ -1,10 +1,10 @@
 """Starting the nodes and calling them from a script: for the demo, benchmarks and tests."""
 
-import json
 import signal
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 from time import monotonic, sleep
@@ -12,10 +12,12 @@ from typing import IO, Any, TypeVar
 
 import rclpy
 from ament_index_python.packages import get_package_prefix
+from rclpy.exceptions import InvalidHandle
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from fspc_ros.errors import FspcError
+from fspc_ros.ros.arguments import parameter_arguments
 
 Result = TypeVar("Result")
 
@@ -33,8 +35,7 @@ class NodeProcess(subprocess.Popen[bytes]):
     ) -> None:
         script = Path(get_package_prefix("fspc_ros"), "lib", "fspc_ros", executable)
         command = [sys.executable, str(script), "--ros-args", *ros_arguments]
-        for name, value in parameters.items():
-            command += ["-p", f"{name}:={json.dumps(value, default=str, ensure_ascii=False)}"]
+        command += parameter_arguments(parameters)
         super().__init__(command, stdout=log, stderr=log, env=env)
 
     def __exit__(self, *_: object) -> None:
@@ -97,4 +98,5 @@ class Client(Node):
 
     def _spin(self) -> None:
         while self._open:
-            self._spinner.spin_once(timeout_sec=0.1)
+            with suppress(InvalidHandle):  # Another thread has just destroyed a subscription.
+                self._spinner.spin_once(timeout_sec=0.1)

@@ -5,11 +5,12 @@ import os
 from ament_index_python.packages import get_package_share_path
 
 
-def use_large_buffers() -> None:
-    """Unless the user has a Fast DDS profile, which may hold their discovery settings."""
-    if not {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"} & os.environ.keys():
-        profile = get_package_share_path("fspc_ros") / "config" / "fastdds_large_clouds.xml"
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(profile)
+def profile_environment() -> dict[str, str]:
+    """Our Fast DDS profile, unless the user has one, which may hold their discovery settings."""
+    if {"FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"} & os.environ.keys():
+        return {}
+    profile = get_package_share_path("fspc_ros") / "config" / "fastdds.xml"
+    return {"FASTRTPS_DEFAULT_PROFILES_FILE": str(profile)}
 
 
 def loopback_environment(domain: int) -> dict[str, str]:

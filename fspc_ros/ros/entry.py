@@ -6,24 +6,36 @@ import signal
 import sys
 import threading
 import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pkgutil import resolve_name
 from queue import SimpleQueue
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, Protocol
 
 from fspc_ros.errors import FspcError
 
 if TYPE_CHECKING:
+    from rclpy.callback_groups import CallbackGroup
     from rclpy.node import Node
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def run(node_class: str) -> NoReturn:
-    """Run the node "module:Class" until a signal or `rclpy.try_shutdown()`.
+class Program(Protocol):
+    """What runs on a node. Its constructor takes the node."""
 
-    The death of any thread ends the process with status 1. A node may have `close()`, and `lanes`:
-    callback groups that each get a thread of their own.
+    @property
+    def lanes(self) -> Sequence["CallbackGroup"]:
+        """Its own callback groups, which each get a thread."""
+
+    def close(self) -> None: ...
+
+
+def run(name: str, program: str) -> NoReturn:
+    """Run the `Program` "module:Class" on a node, until a signal or `rclpy.try_shutdown()`.
+
+    The death of any thread ends the process with status 1.
     """
     exit_codes: SimpleQueue[int] = SimpleQueue()  # Its put() is safe inside a signal handler.
     for number in _STOP_SIGNALS:
@@ -31,10 +43,12 @@ def run(node_class: str) -> NoReturn:
     threading.excepthook = lambda death: exit_codes.put(_report(death.exc_value))
     try:
         gc.disable()  # Importing torch would set off one fruitless collection after another.
-        node = _start(node_class)
-        gc.freeze()
-        gc.enable()
-        code = _serve(node, exit_codes)
+        # The node comes first, so that DDS finds its peers while the program is being imported.
+        with _new_node(name) as node:
+            running = resolve_name(program)(node)
+            gc.freeze()
+            gc.enable()
+            code = _serve(node, running, exit_codes)
     except Exception as error:
         code = _report(error)
     sys.stdout.flush()
@@ -42,36 +56,40 @@ def run(node_class: str) -> NoReturn:
     os._exit(code)
 
 
-def _start(node_class: str) -> "Node":
+@contextmanager
+def _new_node(name: str) -> Iterator["Node"]:
+    """Destroyed after a fault too, or its shared memory would outlast the process."""
     # Imported here, so that a missing package is reported like any other fault.
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
     from fspc_ros.ros.arguments import mend
-    from fspc_ros.ros.dds import use_large_buffers
+    from fspc_ros.ros.dds import profile_environment
 
-    use_large_buffers()
+    os.environ.update(profile_environment())
     with TemporaryDirectory() as folder:
         arguments = mend(sys.argv, folder)
         try:
             rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:
             raise FspcError(f"ROS could not start: {error}") from None
-    return resolve_name(node_class)()
+    node = rclpy.create_node(name)
+    try:
+        yield node
+    finally:
+        threading.excepthook = lambda _: None  # A slow worker may yet trip over the node's remains.
+        node.destroy_node()
+        rclpy.try_shutdown()
 
 
-def _serve(node: "Node", exit_codes: SimpleQueue[int]) -> int:
-    from fspc_ros.ros.lanes import Lane
+def _serve(node: "Node", program: Program, exit_codes: SimpleQueue[int]) -> int:
+    from fspc_ros.ros.lanes import start_lanes
 
-    groups = [node.default_callback_group, *getattr(node, "lanes", ())]
-    lanes = [Lane(node, group, on_end=lambda: exit_codes.put(0)) for group in groups]
+    lanes = start_lanes(node, program.lanes, on_end=lambda: exit_codes.put(0))
     code = exit_codes.get()
     for lane in lanes:
         lane.close()
-    if hasattr(node, "close"):
-        node.close()
-    node.destroy_node()
-    node.context.try_shutdown()
+    program.close()
     return code
 
 

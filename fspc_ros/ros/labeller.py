@@ -27,24 +27,25 @@ _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _PATIENCE_SECONDS = 15.0
 
 
-class LabellerNode(Node):
+class MapLabeller:
     """Labels the newest map in a worker thread. Those that came meanwhile are skipped."""
 
-    def __init__(self) -> None:
-        super().__init__("fspc_parse")
-        fixed = LabellerNodeSettings.model_fields
-        settings = Parameters(self, LabellerNodeSettings, fixed=fixed)[LabellerNodeSettings]
+    lanes = ()
+
+    def __init__(self, node: Node) -> None:
+        settings = Parameters(node, [LabellerNodeSettings])[LabellerNodeSettings]
+        self._log = node.get_logger()
         self._source: PointLabeller | Teacher = (
             PointLabeller.load(settings.model, settings.device)
             if settings.model
             else Teacher(Bank(settings.bank), FewShotClassifier(device=settings.device))
         )
-        self._labelled = self.create_publisher(PointCloud2, "~/labelled", _LATCHED)
-        self._classes = self.create_publisher(LabelInfo, "~/classes", _LATCHED)
+        self._labelled = node.create_publisher(PointCloud2, "~/labelled", _LATCHED)
+        self._classes = node.create_publisher(LabelInfo, "~/classes", _LATCHED)
         self._worker = Worker(self._label, self._warn, lambda: limit_threads(settings.threads))
-        self._maps = MatchedSubscription(self, settings.topic, [PointCloud2], self._receive)
-        self._reminder = steady_timer(self, _PATIENCE_SECONDS, self._explain_silence, None)
-        self.get_logger().info(f"Listening on {self._maps.resolved_topic}")
+        self._maps = MatchedSubscription(node, settings.topic, [PointCloud2], self._receive)
+        self._reminder = steady_timer(node, _PATIENCE_SECONDS, self._explain_silence, None)
+        self._log.info(f"Listening on {self._maps.resolved_topic}")
 
     def close(self) -> None:
         self._worker.close()
@@ -64,9 +65,7 @@ class LabellerNode(Node):
         ]
         self._classes.publish(LabelInfo(header=message.header, class_map=classes))
         self._labelled.publish(cloud_message(message.header, xyz, **fields))
-        self.get_logger().info(
-            f"Labelled {len(parsed.labels):,} points in {monotonic() - start:.1f} s"
-        )
+        self._log.info(f"Labelled {len(parsed.labels):,} points in {monotonic() - start:.1f} s")
 
     def _labeller(self) -> PointLabeller:
         """The model, or else whatever the bank has been taught by now."""
@@ -76,7 +75,7 @@ class LabellerNode(Node):
         return PointLabeller.untrained(self._source.classifier)
 
     def _explain_silence(self) -> None:
-        self.get_logger().warning(f"No map yet. {self._maps.explain_silence()}")
+        self._log.warning(f"No map yet. {self._maps.explain_silence()}")
 
     def _warn(self, fault: str) -> None:
-        self.get_logger().warning(f"Skipped a map: {fault}")
+        self._log.warning(f"Skipped a map: {fault}")

@@ -6,7 +6,7 @@ neither up.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from threading import Thread
 from typing import Any
@@ -36,15 +36,13 @@ class _Part:
 class Lane(SingleThreadedExecutor):
     """Spins one group from now on. `on_end` is called once ROS has shut down."""
 
-    def __init__(self, node: Node, group: CallbackGroup, on_end: Callable[[], None]) -> None:
+    def __init__(
+        self, node: Node, group: CallbackGroup, on_end: Callable[[], None], rest_seconds: float = 0
+    ) -> None:
         super().__init__(context=node.context)
-        self._part, self._on_end = _Part(node, group), on_end
+        self._part, self._on_end, self._rest_seconds = _Part(node, group), on_end, rest_seconds
         if group is node.default_callback_group:
             self.add_node(node)  # A node has one executor to wake, as when it subscribes to /clock.
-        # Where the work has lanes of its own, this one is left with parameters and /clock. A
-        # simulator sends that at up to 1 kHz, of which the newest will do.
-        idle = group is node.default_callback_group and hasattr(node, "lanes")
-        self._rest_seconds = 0.01 if idle else 0.0
         self._open = True
         self._thread = Thread(target=self._spin, daemon=True)
         self._thread.start()
@@ -65,6 +63,16 @@ class Lane(SingleThreadedExecutor):
                 if self._rest_seconds:
                     time.sleep(self._rest_seconds)
         self._on_end()
+
+
+def start_lanes(
+    node: Node, groups: Sequence[CallbackGroup], on_end: Callable[[], None]
+) -> list[Lane]:
+    """For the node's default group, and for each of `groups`."""
+    # Where the work has lanes of its own, the default one is left with parameters and /clock. A
+    # simulator sends that at up to 1 kHz, of which the newest will do.
+    default = Lane(node, node.default_callback_group, on_end, rest_seconds=0.01 if groups else 0)
+    return [default, *(Lane(node, group, on_end) for group in groups)]
 
 
 def steady_timer(

@@ -37,8 +37,8 @@ class Locator:
         self._own_frames = frame_prefix(node)
         self._last_frame, self._last_stamp = "", -math.inf
         self._expects_tf = True
-        subscribe(node, TFMessage, "/tf", self._listener(static=False), _LISTENING_QOS, group)
-        subscribe(node, TFMessage, "/tf_static", self._listener(static=True), STATIC_TF_QOS, group)
+        subscribe(node, TFMessage, "/tf", _LISTENING_QOS, self._listener(static=False), group)
+        subscribe(node, TFMessage, "/tf_static", STATIC_TF_QOS, self._listener(static=True), group)
 
     def follow(self, frame: str, stamp: float) -> None:
         """Take note of a new cloud. If its stamp has gone back, a bag has started over."""

@@ -36,27 +36,25 @@ FIXED_SETTINGS = (ProcessSettings, ClassifierSettings)
 _IDLE_SECONDS = 0.4
 
 
-class ClassifyNode(Node):
+class Recogniser:
     """Clouds pass from the sensor's lane to a worker. Requests have a lane of their own."""
 
-    def __init__(self) -> None:
-        super().__init__("fspc")
-        fixed = [name for group in FIXED_SETTINGS for name in group.model_fields]
-        self.settings = Parameters(self, *LIVE_SETTINGS, *FIXED_SETTINGS, fixed=fixed)
-        self.settings.on_change = self._reconfigure
-        self.perception = self._make_perception()
+    def __init__(self, node: Node) -> None:
+        self._node, self._notices = node, Notices(node)
+        self._settings = Parameters(node, FIXED_SETTINGS, LIVE_SETTINGS)
+        self._settings.on_change = self._reconfigure
+        self._perception = self._make_perception()
         self._viewer: Viewer | None = self._start_viewer()
         self._warm = self._paused = False
         self._last_frame = 0.0
 
-        self._notices = Notices(self)
-        self._outputs = Outputs(self, self._on_fault)
-        self._sensor = Sensor(self, self.settings[SensorSettings], self._notices, self._submit)
-        self._health = Health(self, self._sensor, self._notices)
+        self._outputs = Outputs(node, self._on_fault)
+        self._sensor = Sensor(node, self._settings[SensorSettings], self._notices, self._submit)
+        self._health = Health(node, self._sensor, self._notices)
         requests = self._offer_services()
         self.lanes = (self._sensor.lane, requests.lane)
-        steady_timer(self, 1.0, self._report, None)
-        steady_timer(self, 0.25, self._redraw_if_idle, requests.lane)
+        steady_timer(node, 1.0, self._report, None)
+        steady_timer(node, 0.25, self._redraw_if_idle, requests.lane)
         self._worker = Worker(self._process, self._on_fault, prepare=self._warm_up)
 
     def close(self) -> None:
@@ -64,30 +62,29 @@ class ClassifyNode(Node):
         self._outputs.close()
         if self._viewer:
             self._viewer.close()
-        self.perception.teacher.classifier.close()
+        self._perception.teacher.classifier.close()
 
     def _process(self, arrival: Arrival) -> None:
         start = self._last_frame = monotonic()
         scan, stamp = arrival.scan(), arrival.message.header.stamp
         decoded = monotonic()
-        view = self.perception.process(scan)
+        view = self._perception.process(scan)
         perceived = monotonic()
         self._outputs.publish(view, scan, stamp)
-        if self.settings[OutputSettings].object_frames:
+        if self._settings[OutputSettings].object_frames:
             self._outputs.publish_frames(view, stamp)
         end = self._last_frame = monotonic()
         seconds = {"wait": start - arrival.received, "decode": decoded - start, **view.seconds}
         seconds |= {"publish": end - perceived, "latency": end - arrival.received}
-        self._health.record(view, seconds, self.settings[SegmentationSettings])
+        self._health.record(view, seconds, self._settings[SegmentationSettings])
 
     def _make_perception(self) -> Perception:
-        process = self.settings[ProcessSettings]
-        limit_threads(process.threads)
-        classifier = FewShotClassifier(**self.settings[ClassifierSettings].model_dump())
-        teacher = Teacher(Bank(process.bank), classifier)
+        self._limit_threads()
+        classifier = FewShotClassifier(**self._settings[ClassifierSettings].model_dump())
+        teacher = Teacher(Bank(self._settings[ProcessSettings].bank), classifier)
         self._greet(teacher.bank)
         return Perception(
-            teacher, self.settings[SegmentationSettings], self.settings[MappingSettings]
+            teacher, self._settings[SegmentationSettings], self._settings[MappingSettings]
         )
 
     def _greet(self, bank: Bank) -> None:
@@ -97,37 +94,37 @@ class ClassifyNode(Node):
         else:
             text = (
                 "is empty, so every object is unknown. Teach one by the id on its box:\n"
-                f"  ros2 service call {self.get_fully_qualified_name()}/add_exemplar "
+                f"  ros2 service call {self._node.get_fully_qualified_name()}/add_exemplar "
                 'fspc_ros/srv/AddExemplar "{label: chair, object_id: 1}"'
             )
-        self.get_logger().info(f"The bank {bank.path} {text}")
+        self._notices.info(f"The bank {bank.path} {text}")
 
     def _start_viewer(self) -> "Viewer | None":
-        process = self.settings[ProcessSettings]
+        process = self._settings[ProcessSettings]
         if not process.viewer:
             return None
         from fspc_ros.viewer.server import Viewer
 
-        viewer = Viewer(self.perception, port=process.viewer_port)
-        self.get_logger().info(f"The viewer is at {viewer.url}")
+        viewer = Viewer(self._perception, port=process.viewer_port)
+        self._notices.info(f"The viewer is at {viewer.url}")
         return viewer
 
     def _offer_services(self) -> Requests:
-        requests, tree = Requests(self), self._sensor.locator.tree
-        teaching = Teaching(requests, self.perception, tree)
-        MapServices(requests, self.perception, tree)
-        RvizTeaching(self, self.settings, requests, self.perception, teaching)
+        requests, tree = Requests(self._node), self._sensor.locator.tree
+        teaching = Teaching(requests, self._perception, tree)
+        MapServices(requests, self._perception, tree)
+        RvizTeaching(self._node, self._settings, requests, self._perception, teaching)
         requests.serve("pause", SetBool, self._pause)
-        self.create_guard_condition(self._limit_threads, requests.lane).trigger()
+        self._node.create_guard_condition(self._limit_threads, requests.lane).trigger()
         return requests
 
     def _limit_threads(self) -> None:
-        limit_threads(self.settings[ProcessSettings].threads)
+        limit_threads(self._settings[ProcessSettings].threads)
 
     def _warm_up(self) -> None:
         self._notices.info("Warming up. The very first start compiles for a minute or so.")
         self._limit_threads()
-        self.perception.warm_up()
+        self._perception.warm_up()
         gc.freeze()  # Or a full collection would walk all of torch's objects, and miss frames.
         self._warm = True
         self._sensor.switch(not self._paused)
@@ -144,23 +141,23 @@ class ClassifyNode(Node):
         return "paused" if self._paused else "running"
 
     def _reconfigure(self) -> None:
-        self._sensor.configure(self.settings[SensorSettings])
-        self.perception.configure(
-            self.settings[SegmentationSettings], self.settings[MappingSettings]
+        self._sensor.configure(self._settings[SensorSettings])
+        self._perception.configure(
+            self._settings[SegmentationSettings], self._settings[MappingSettings]
         )
 
     def _redraw_if_idle(self) -> None:
         if monotonic() - self._last_frame > _IDLE_SECONDS:
-            self._outputs.redraw(self.perception.view())
+            self._outputs.redraw(self._perception.view())
 
     def _report(self) -> None:
-        if self.perception.bank_fault:
-            self._notices.warn(f"Serving what was taught so far: {self.perception.bank_fault}")
+        if self._perception.bank_fault:
+            self._notices.warn(f"Serving what was taught so far: {self._perception.bank_fault}")
         state = "paused" if self._paused else "running" if self._warm else "warming up"
         facts = {
             "dropped": self._worker.dropped,
             "skipped": self._sensor.skipped + self._worker.failed,
-            "device": self.perception.teacher.classifier.encoder.device,
-            "threads": self.settings[ProcessSettings].threads,
+            "device": self._perception.teacher.classifier.encoder.device,
+            "threads": self._settings[ProcessSettings].threads,
         }
         self._health.report(state, facts)

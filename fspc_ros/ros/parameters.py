@@ -1,7 +1,7 @@
 """ROS parameters, generated from the settings classes."""
 
 from array import array
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from difflib import get_close_matches
 from typing import Any, TypeVar, cast
 
@@ -25,16 +25,18 @@ Group = TypeVar("Group", bound=Settings)
 class Parameters:
     """Declares a parameter for each field of each class; `parameters[cls]` is the current group.
 
-    A mistake at start-up raises `InputError`. A later change is validated as a whole; if it is
-    accepted, `on_change` is called.
+    A mistake at start-up raises `InputError`. Only the `live` classes may change later. A change
+    is validated as a whole; if it is accepted, `on_change` is called.
     """
 
-    def __init__(self, node: Node, *classes: type[Settings], fixed: Collection[str] = ()) -> None:
+    def __init__(
+        self, node: Node, fixed: Sequence[type[Settings]], live: Sequence[type[Settings]] = ()
+    ) -> None:
         self.on_change: Callable[[], None] = lambda: None
-        self._node, self._classes = node, classes
+        self._node, self._classes = node, [*live, *fixed]
         self._fields = {
             name: field
-            for cls in classes
+            for cls in self._classes
             for name, field in cls.model_json_schema()["properties"].items()
         }
         # rclpy has no public way to tell a value that the user gave from a default.
@@ -42,7 +44,8 @@ class Parameters:
         self._given = self._plain(list(overrides.values()))
         self._groups = self._validated(self._given)
         for name, value in self._values().items():
-            descriptor = _descriptor(self._fields[name], read_only=name in fixed)
+            read_only = any(name in cls.model_fields for cls in fixed)
+            descriptor = _descriptor(self._fields[name], read_only)
             node.declare_parameter(name, value, descriptor, ignore_override=True)
         self._warn_of_unknown(overrides)
         self._following = False

@@ -4,11 +4,12 @@ from pathlib import Path
 from threading import Event, Thread
 from time import monotonic
 
-from rcl_interfaces.srv import SetParameters
+from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
+from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
 from sensor_msgs import msg as sensor_msgs
 from tf2_msgs.msg import TFMessage
@@ -21,22 +22,23 @@ from fspc_ros.ros.locator import DYNAMIC_TF_QOS, STATIC_TF_QOS
 from fspc_ros.ros.messages import time_message
 from fspc_ros.ros.parameters import Parameters
 
+_SENSOR_QOS = QoSProfile(depth=5)
 _CLOCK_PERIOD = 0.01  # Seconds of recording between messages on /clock.
 _SETTLE_SECONDS = 0.5  # For the subscribers' ends to connect too.
 _DELIVERY_SECONDS = 20  # DDS gives up on a subscriber that has died after this long.
 
 
-class ReplayNode(Node):
+class Player:
     """Waits for a subscriber, so that the first cloud counts. With use_sim_time, sends /clock."""
 
-    def __init__(self) -> None:
-        super().__init__("fspc_replay")
-        parameters = Parameters(self, ReplaySettings, fixed=ReplaySettings.model_fields)
-        self._settings = parameters[ReplaySettings]
+    lanes = ()
+
+    def __init__(self, node: Node) -> None:
+        self._node, self._settings = node, Parameters(node, [ReplaySettings])[ReplaySettings]
         self._path = Path(self._settings.bag).expanduser()
         if not self._path.exists():
             raise InputError(f"the bag {self._path} does not exist")
-        self._sends_clock = self.get_parameter("use_sim_time").value
+        self._log, self._sends_clock = node.get_logger(), node.get_parameter("use_sim_time").value
         self._closing = Event()
         self._thread = Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -49,12 +51,12 @@ class ReplayNode(Node):
         with Bag(self._path) as bag:
             inputs = _inputs(bag, self._settings.topic or None)
             publishers = self._advertise(bag, [*inputs.values(), *tf_topics(bag, inputs["topic"])])
-            clock = self.create_publisher(Clock, "/clock", 1) if self._sends_clock else None
+            clock = self._node.create_publisher(Clock, "/clock", 1) if self._sends_clock else None
             if self._settings.listener:
                 self._point_listener_at(inputs)
             clouds = publishers[inputs["topic"]]
-            self.get_logger().info(f"Playing {bag.path} once {clouds.topic_name} has a subscriber")
-            while not clouds.get_subscription_count() and not self._closing.wait(0.05):
+            self._log.info(f"Playing {bag.path} once {clouds.topic_name} has a subscriber")
+            while not self._is_heard(clouds) and not self._closing.wait(0.05):
                 pass
             while not self._closing.wait(_SETTLE_SECONDS):
                 self._play(bag, publishers, clock)
@@ -62,14 +64,25 @@ class ReplayNode(Node):
                     break
         self._deliver()
         if not self._closing.is_set():
-            self.get_logger().info("The bag has ended")
-            self.context.try_shutdown()
+            self._log.info("The bag has ended")
+            self._node.context.try_shutdown()
+
+    def _is_heard(self, clouds: Publisher) -> bool:
+        """By the listener, if there is one: RViz may subscribe long before that has warmed up."""
+        subscribers = {
+            f"{each.node_namespace.rstrip('/')}/{each.node_name}"
+            for each in self._node.get_subscriptions_info_by_topic(clouds.topic_name)
+        }
+        listener = self._settings.listener
+        if listener and self._node.resolve_topic_name(listener) not in subscribers:
+            return False
+        return clouds.get_subscription_count() > 0
 
     def _deliver(self) -> None:
         """Stay until every reliable subscriber has its messages: none is resent after the end."""
         deadline = monotonic() + _DELIVERY_SECONDS
         while not self._closing.wait(0.05) and monotonic() < deadline:
-            if all(each.wait_for_all_acked(Duration()) for each in self.publishers):
+            if all(each.wait_for_all_acked(Duration()) for each in self._node.publishers):
                 return
 
     def _advertise(self, bag: Bag, topics: list[str]) -> dict[str, Publisher]:
@@ -77,20 +90,24 @@ class ReplayNode(Node):
         for topic in filter(None, topics):
             kind = bag.topics[topic].type
             if kind != TF_MESSAGE:
-                message_class = getattr(sensor_msgs, kind.rpartition("/")[2])
-                publishers[topic] = self.create_publisher(message_class, _absolute(topic), 5)
+                terms = getattr(sensor_msgs, kind.rpartition("/")[2]), _absolute(topic), _SENSOR_QOS
             elif topic.endswith("tf_static"):
-                publishers[topic] = self.create_publisher(TFMessage, "/tf_static", STATIC_TF_QOS)
+                terms = TFMessage, "/tf_static", STATIC_TF_QOS
             else:
-                publishers[topic] = self.create_publisher(TFMessage, "/tf", DYNAMIC_TF_QOS)
+                terms = TFMessage, "/tf", DYNAMIC_TF_QOS
+            publishers[topic] = self._node.create_publisher(*terms)
         return publishers
 
     def _point_listener_at(self, inputs: dict[str, str]) -> None:
-        client = self.create_client(SetParameters, f"{self._settings.listener}/set_parameters")
-        values = [
-            Parameter(name, value=_absolute(topic)) for name, topic in inputs.items() if topic
-        ]
-        request = SetParameters.Request(parameters=[value.to_parameter_msg() for value in values])
+        service = f"{self._settings.listener}/set_parameters_atomically"
+        client = self._node.create_client(SetParametersAtomically, service)
+        request = SetParametersAtomically.Request(
+            parameters=[
+                Parameter(name, value=_absolute(topic)).to_parameter_msg()
+                for name, topic in inputs.items()
+                if topic
+            ]
+        )
         answered = Event()
         # A request can be lost while DDS is still connecting.
         while not answered.is_set() and not self._closing.is_set():

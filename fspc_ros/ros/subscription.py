@@ -35,9 +35,9 @@ class MatchedSubscription:
         self._node, self._callback, self._group = node, callback, group
         self._types = {_type_name(kind): kind for kind in types}
         self._subscription: Subscription | None = None
-        self._terms: tuple[str, type, QoSProfile] | None = None
+        self._terms: tuple[type, str, QoSProfile] | None = None
         # Polled in the subscription's own group, so that it is never replaced while in use.
-        self._timer = steady_timer(node, _POLL_SECONDS, self.match, group)
+        steady_timer(node, _POLL_SECONDS, self.match, group)
 
     @property
     def resolved_topic(self) -> str:
@@ -51,8 +51,10 @@ class MatchedSubscription:
         if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
         self._subscription, self._terms = None, terms
+        if terms is None:
+            return
         try:
-            self._subscription = self._subscribe(*terms) if terms else None
+            self._subscription = subscribe(self._node, *terms, self._callback, self._group)
         except RuntimeError as error:  # As when this node uses the topic with another type.
             self._node.get_logger().error(f"Cannot subscribe to {self.topic}: {error}")
 
@@ -85,10 +87,7 @@ class MatchedSubscription:
             return f"{text}: {offers}. reliability is forced to reliable: set it to auto."
         return f"{text}: {offers}. If it is sending, large messages may be getting lost in DDS."
 
-    def _subscribe(self, topic: str, kind: type, qos: QoSProfile) -> Subscription:
-        return subscribe(self._node, kind, topic, self._callback, qos, self._group)
-
-    def _wanted_terms(self, topic: str) -> tuple[str, type, QoSProfile] | None:
+    def _wanted_terms(self, topic: str) -> tuple[type, str, QoSProfile] | None:
         if not topic:
             return None
         found = self._node.get_publishers_info_by_topic(topic)
@@ -105,15 +104,15 @@ class MatchedSubscription:
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
         offered = {each.topic_type for each in usable} or self._types
-        return topic, next(kind for name, kind in self._types.items() if name in offered), qos
+        return next(kind for name, kind in self._types.items() if name in offered), topic, qos
 
 
 def subscribe(
     node: Node,
     kind: type,
     topic: str,
-    callback: Callable[[Any], None],
     qos: QoSProfile,
+    callback: Callable[[Any], None],
     group: CallbackGroup | None,
 ) -> Subscription:
     """Without rclpy's QoS event handlers, which slow each wait and warn of passing mismatches."""

@@ -10,7 +10,7 @@ import pytest
 if not (find_spec("rclpy") and find_spec("fspc_ros.srv")):  # `make test` provides both.
     collect_ignore_glob = ["test_*.py"]
 else:
-    from fspc_ros.ros.dds import loopback_environment
+    from fspc_ros.ros.dds import loopback_environment, profile_environment
 
     from .harness import Probe
 
@@ -19,9 +19,11 @@ _numbers = count()
 
 @pytest.fixture(scope="session", autouse=True)
 def ros_environment(tmp_path_factory):
-    variables = loopback_environment(60 + os.getpid() % 8)
-    variables["ROS_HOME"] = str(tmp_path_factory.mktemp("ros_home"))
     with pytest.MonkeyPatch.context() as patch:
+        for name in ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"):
+            patch.delenv(name, raising=False)
+        variables = loopback_environment(60 + os.getpid() % 8) | profile_environment()
+        variables["ROS_HOME"] = str(tmp_path_factory.mktemp("ros_home"))
         for name, value in variables.items():
             patch.setenv(name, value)
         yield

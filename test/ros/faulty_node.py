@@ -18,4 +18,4 @@ def process(self, scan):
 
 if __name__ == "__main__":
     Perception.process = process
-    run("fspc_ros.ros.node:ClassifyNode")
+    run("fspc", "fspc_ros.ros.node:Recogniser")

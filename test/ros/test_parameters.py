@@ -29,7 +29,7 @@ def parse(tmp_path):
         file.write_bytes(text if isinstance(text, bytes) else text.encode())
         mended = mend(["--ros-args", "--params-file", str(file), *arguments], tmp_path)
         nodes.append(Node("fspc", context=context, cli_args=mended, namespace=namespace))
-        return Parameters(nodes[-1], *LIVE_SETTINGS, *FIXED_SETTINGS), nodes[-1]
+        return Parameters(nodes[-1], FIXED_SETTINGS, LIVE_SETTINGS), nodes[-1]
 
     yield parse
     for node in nodes:
