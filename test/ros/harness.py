@@ -1,5 +1,11 @@
-"""The probe: a sensor, a TF source and a user in one node."""
+"""The probe: a sensor, a TF source and a user in one node.
 
+DDS connects each end of a topic separately, and at no set time. So no test may rely on a pause:
+`speak` returns once its messages will arrive, and `connect` does the same for `hear`. Diagnostics
+may describe an earlier moment: wait for the values you expect.
+"""
+
+import os
 from contextlib import ExitStack
 from itertools import count
 
@@ -11,7 +17,7 @@ from rcl_interfaces.srv import GetParameters, SetParametersAtomically
 from rclpy.parameter import Parameter, parameter_value_to_python
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
-from std_srvs.srv import Trigger
+from std_srvs.srv import SetBool, Trigger
 from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import MarkerArray
@@ -30,12 +36,12 @@ class Probe(Client):
     def __init__(self, namespace, folder):
         super().__init__("probe", namespace)
         self.folder, self.frame, self.stamp = folder, "camera", 1000.0
-        self.bank = folder / "bank.db"
+        self.bank, self.topic = folder / "bank.db", "points"
         self._log = folder / "nodes.log"
         self._log_start = 0
         self._stack, self._test_stack = ExitStack(), ExitStack()
-        self._frames = count()
-        self.clouds = self.create_publisher(PointCloud2, "points", 5)
+        self._tests = count(1)
+        self.clouds = self.create_publisher(PointCloud2, self.topic, 5)
         self.tf = self.create_publisher(TFMessage, "tf", 100)
         self.detections = self.hear("fspc/detections", Detection3DArray)
         self.markers = self.hear("fspc/markers", MarkerArray)
@@ -63,13 +69,28 @@ class Probe(Client):
         node = self.launch(executable, *ros_arguments, **{"bank": self.bank, **parameters})
         self.watched[:] = [node]
         self.wait_for(lambda: "Listening on" in self.log, "the node to start", START_SECONDS)
-        self.wait_for(self.tf.get_subscription_count, "the node to listen to TF")
-        self.report()
+        self.wait_for(self.clouds.get_subscription_count, "the node to subscribe")
+        self.connect()
         return node
 
+    def connect(self):
+        """Return once the node knows all of the probe's publishers and subscriptions.
+
+        DDS announces them in order, so a new client is answered only after that.
+        """
+        client = self.create_client(GetParameters, "fspc/get_parameters")
+        self.wait_for(client.service_is_ready, "the node's parameters")
+        self.wait_for(client.call_async(GetParameters.Request()).done, "the node to connect")
+        self.destroy_client(client)
+
     def begin_test(self):
-        """A new sensor frame, so that the transforms of earlier tests do not apply."""
-        self.frame = f"camera_{next(self._frames)}"
+        """A new topic, frame and time, so that nothing of an earlier test applies."""
+        number = next(self._tests)
+        self.frame, self.stamp = f"camera_{number}", 1000.0 * number
+        self.topic = f"points_{number}"
+        self.ask("fspc/pause", SetBool, data=False)
+        assert self._set({"topic": self.topic}).successful
+        self.clouds = self.speak(self.topic, PointCloud2, 5)
         self._log_start = self._log.stat().st_size
         if ids := [exemplar.id for exemplar in self.exemplars()]:
             self.ask("fspc/remove_exemplars", RemoveExemplars, exemplar_ids=ids)
@@ -92,11 +113,17 @@ class Probe(Client):
         self._test_stack.callback(self.destroy_subscription, subscription)
         return messages
 
-    def speak(self, topic, kind, qos=10):
-        """A publisher for this test, once the node has subscribed to it."""
+    def advertise(self, topic, kind, qos=10):
+        """A publisher, until the test ends."""
         publisher = self.create_publisher(kind, topic, qos)
         self._test_stack.callback(self.destroy_publisher, publisher)
+        return publisher
+
+    def speak(self, topic, kind, qos=10):
+        """A publisher that the node listens to."""
+        publisher = self.advertise(topic, kind, qos)
         self.wait_for(publisher.get_subscription_count, f"a subscriber on {topic}")
+        self.connect()
         return publisher
 
     def report(self, wanted=lambda values: True):
@@ -171,6 +198,12 @@ class Probe(Client):
         parameters = [Parameter(name, value=v).to_parameter_msg() for name, v in values.items()]
         service = "fspc/set_parameters_atomically"
         return self.call(service, SetParametersAtomically, parameters=parameters).result
+
+
+def with_path(folder):
+    """An environment in which Python looks in `folder` first."""
+    path = os.pathsep.join([str(folder), os.environ.get("PYTHONPATH", "")])
+    return os.environ | {"PYTHONPATH": path}
 
 
 def point_in(frame, xyz):

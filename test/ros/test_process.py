@@ -15,7 +15,7 @@ from fspc_ros.fewshot.bank import Bank
 from fspc_ros.io.headers import stamp_of
 
 from . import stage
-from .harness import at
+from .harness import at, with_path
 
 ROOT = Path(__file__).parents[2]
 FAULTY_NODE = Path(__file__).with_name("faulty_node.py")
@@ -29,8 +29,7 @@ def test_a_slow_node_drops_old_clouds_answers_meanwhile_and_stops_mid_frame(prob
         probe.clouds.publish(probe.cloud())
         assert probe.exemplars()
     probe.detections_at(probe.stamp)
-    report = probe.report(lambda r: int(r["dropped"]) + int(r["processed"]) == int(r["received"]))
-    assert int(report["dropped"]) > 0
+    probe.report(lambda r: 0 < int(r["dropped"]) == int(r["received"]) - int(r["processed"]))
     stamps = [stamp_of(array) for array in probe.detections]
     assert stamps == sorted(stamps)
 
@@ -62,6 +61,7 @@ def test_one_fault_is_survived_and_a_run_of_them_ends_the_node_loudly(probe):
 def test_the_viewer_is_served_on_loopback_and_an_idle_node_stops_cleanly(probe):
     pytest.importorskip("viser")
     node = probe.start(viewer=True, viewer_port=0)
+    assert "XMLPARSER" not in probe.log  # Fast DDS has accepted the shipped profile.
     assert f"Listening on {probe.get_namespace()}/points" in probe.log
     url = re.findall(r"The viewer is at (http://(?:127\.0\.0\.1|localhost):\S+)", probe.log)[0]
     with urlopen(url, timeout=30) as page:
@@ -102,9 +102,18 @@ def test_a_corrupt_bank_is_refused_by_name_and_left_untouched(probe):
 
 def test_a_missing_package_is_reported_with_the_interpreter(probe):
     (probe.folder / "numba.py").write_text("raise ImportError('No module named numba')")
-    path = os.pathsep.join([str(probe.folder), os.environ.get("PYTHONPATH", "")])
-    assert probe.launch(env=os.environ | {"PYTHONPATH": path}).wait(120) == 1
+    assert probe.launch(env=with_path(probe.folder)).wait(120) == 1
     assert "No module named numba" in probe.log and sys.executable in probe.log
+
+
+def test_a_failed_start_leaves_no_shared_memory_behind(probe):
+    (probe.folder / "numba.py").write_text(
+        "import glob, os\n"
+        "raise ImportError([os.path.realpath(each) for each in glob.glob('/proc/self/fd/*')])"
+    )
+    assert probe.launch(env=with_path(probe.folder)).wait(120) == 1
+    locks = re.findall(r"/dev/shm/fastrtps_[0-9a-f]{16}_el", probe.log)
+    assert locks and not any(map(os.path.exists, locks))
 
 
 def test_executables_start_whichever_python_is_active():

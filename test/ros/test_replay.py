@@ -1,6 +1,5 @@
 """A bag played into the node."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import pytest
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import PointCloud2
+from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 
 from fspc_ros.io.bag_writer import write_bag
@@ -15,6 +15,7 @@ from fspc_ros.io.cloud import Scan
 from fspc_ros.io.headers import stamp_of
 
 from . import stage
+from .harness import with_path
 
 
 def record(probe, folder):
@@ -39,12 +40,26 @@ def test_a_subscriber_gets_every_cloud_and_transform_and_the_clock(probe, tmp_pa
 
 def test_the_player_points_the_node_at_its_topic(live, tmp_path):
     topic, stamps = record(live, tmp_path / "bag")
-    live.set(topic="points", tf_timeout=5)
+    live.set(tf_timeout=5)
     assert live.launch("replay", bag=tmp_path / "bag", listener="fspc").wait(120) == 0
     live.stamp = stamps[-1]
     assert len(live.detections_at(live.stamp).detections) == 3
     assert live.get("topic") == topic
     assert live.find().header.frame_id == "map"
+
+
+def test_the_player_waits_for_the_node_although_another_subscriber_is_there(live, tmp_path):
+    topic, stamps = record(live, tmp_path / "bag")
+    clouds = live.hear(topic, PointCloud2)
+    live.ask("fspc/pause", SetBool, data=True)
+    player = live.launch("replay", bag=tmp_path / "bag", listener="fspc")
+    live.wait_for_log("Playing")
+    for _ in range(3):  # Two seconds or more.
+        live.report()
+    assert not clouds
+    live.ask("fspc/pause", SetBool, data=False)
+    assert player.wait(120) == 0
+    assert live.detections_at(stamps[-1]).detections
 
 
 def test_a_missing_bag_is_named(probe):
@@ -56,8 +71,7 @@ def test_the_demo_plays_a_users_bag_and_saves_a_picture(tmp_path):
     scans = [Scan(stage.capture().xyz, "", 1 + 0.2 * n, "camera", stage.POSE) for n in range(6)]
     write_bag(tmp_path / "my bag", scans, "/depth/points")
     command = [sys.executable, "-m", "demo", "--bag", "my bag"]
-    path = os.pathsep.join([str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")])
-    env = os.environ | {"PYTHONPATH": path}
+    env = with_path(Path(__file__).parents[2])
     demo = subprocess.run(
         command, cwd=tmp_path, env=env, capture_output=True, text=True, check=False
     )

@@ -29,7 +29,6 @@ class Rviz:
         self._outcomes = live.hear(PARTS["Marker"]["Topic"]["Value"], Marker)
         self._feedback = live.speak(f"{namespace}/feedback", Feedback, 100)
         self._clicks = live.speak(PARTS["PublishPoint"]["Topic"]["Value"], PointStamped, 5)
-        live.report()  # Both ends have connected by then.
         answer = live.call(f"{namespace}/get_interactive_markers", GetInteractiveMarkers)
         self._sequence = answer.sequence_number
         self._markers = {marker.name: marker for marker in answer.markers}

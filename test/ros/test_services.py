@@ -1,6 +1,7 @@
 """Teaching, the bank and the map, through the services."""
 
 import json
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from fspc_ros.fewshot.bank import Bank
 from fspc_ros.ros.messages import cloud_message
 
 from . import stage
-from .harness import at, label_at, point_in, xyz_of
+from .harness import Probe, at, label_at, point_in, xyz_of
 
 
 def post_cloud(frame, upright):
@@ -142,11 +143,14 @@ def test_lessons_and_a_saved_map_outlast_the_node(probe):
         assert not probe.call("fspc/save_map", MapFile, path=str(probe.bank)).success
         assert not probe.call("fspc/load_map", MapFile, path=str(probe.bank)).success
         before = {found.id: found.label for found in probe.find().objects}
-    probe.start(tf_timeout=5)
-    probe.ask("fspc/load_map", MapFile, path=path)
-    probe.ask("fspc/export_map", MapFile, path=str(probe.folder / "map.json"))
+    # Elsewhere, as DDS may go on listing the first node's services for a while.
+    with closing(Probe(f"{probe.get_namespace()}_later", probe.folder)) as later:
+        later.stamp = probe.stamp
+        later.start(tf_timeout=5)
+        later.ask("fspc/load_map", MapFile, path=path)
+        later.ask("fspc/export_map", MapFile, path=str(probe.folder / "map.json"))
+        detections = later.show(pose=stage.POSE)
     exported = json.loads((probe.folder / "map.json").read_text())["objects"]
     assert {found["id"]: found["label"] for found in exported} == before
-    detections = probe.show(pose=stage.POSE)
     assert {int(d.id): d.results[0].hypothesis.class_id for d in detections} == before
     assert sorted(before.values()) == ["carton", "carton", "post"]

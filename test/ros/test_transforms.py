@@ -46,11 +46,10 @@ def test_a_cloud_waits_for_a_transform_that_trails_it(live, fixed_frame):
 
 def test_a_cloud_whose_transform_never_comes_is_skipped_with_both_frames_named(live):
     live.set(fixed_frame="odom")
-    live.detections.clear()
     live.clouds.publish(live.cloud())
     live.wait_for_log(f"no transform from '{live.frame}' to 'odom'")
-    assert "odom" in live.report()["tf"]
-    assert not live.detections
+    live.report(lambda values: f"'{live.frame}' to 'odom'" in values["tf"])
+    assert live.frame not in [array.header.frame_id for array in live.detections]
 
 
 def test_leading_slashes_are_stripped(live):
@@ -68,10 +67,10 @@ def test_different_clocks_are_named_and_never_cost_a_cloud_its_stamp(live, cloud
 
     def gap_is_reported():
         live.clouds.publish(live.cloud(stamp=cloud_stamp))
-        return "1499999997.000 s" in live.report()["tf"]
+        text = live.report()["tf"]
+        return live.frame in text and "1499999997.000 s" in text and "use_sim_time" in live.log
 
     live.wait_for(gap_is_reported, "the gap")
-    assert "use_sim_time" in live.log
     live.set(fixed_frame="none")
     assert live.answer_to(live.cloud(stamp=cloud_stamp)).header.stamp == time_message(cloud_stamp)
 
