@@ -1,8 +1,5 @@
 """Where the work runs: the torch device and the number of CPU threads."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numba
 import torch
 from threadpoolctl import threadpool_limits
@@ -28,15 +25,3 @@ def limit_threads(count: int) -> None:
     numba.set_num_threads(min(count, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
     torch.set_num_threads(count)
     threadpool_limits(count)
-
-
-@contextmanager
-def small_inference() -> Iterator[None]:
-    """Run torch without gradients on the calling thread alone; `geometry.sharing` says why."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.inference_mode():
-            yield
-    finally:
-        torch.set_num_threads(threads)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    "errors", "compute", "config", "geometry", "io", "segmentation", "features", "fewshot",
-    "pipeline", "mapping", "simulation", "training", "semantics", "viewer", "evaluation", "ros",
-    "cli",
+    "errors", "compute", "config", "geometry", "io", "networks", "segmentation", "features",
+    "fewshot", "pipeline", "mapping", "simulation", "training", "semantics", "viewer", "evaluation",
+    "ros", "cli",
 ]  # fmt: skip
 SOURCES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): path

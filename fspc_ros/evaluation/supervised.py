@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from fspc_ros.features.layers import mlp
 from fspc_ros.features.published import PublishedPointNet
 from fspc_ros.features.sampling import MAX_POINTS, pack
+from fspc_ros.networks.layers import mlp
 from fspc_ros.training.loop import train
 
 _BATCH = 32

@@ -12,12 +12,12 @@ import numpy as np
 import torch
 
 from fspc_ros import __version__
-from fspc_ros.compute import pick_device, small_inference
-from fspc_ros.features.layers import fold_batch_norm
+from fspc_ros.compute import pick_device
 from fspc_ros.features.model import SHIPPED, EncoderModel, Reference, load_encoder
 from fspc_ros.features.sampling import pack
 from fspc_ros.features.size import SIZE_COLUMNS, size_code
 from fspc_ros.geometry.sharing import share
+from fspc_ros.networks.layers import fold_batch_norm
 
 _BATCH = 256  # Objects prepared at once, which bounds the memory of a long list.
 _WORTH_SHARING = 4
@@ -33,7 +33,8 @@ class Encoder:
     def __init__(self, model: str | Path | None = None, device: str = "auto") -> None:
         path = Path(model).expanduser() if model else SHIPPED
         modified = path.stat().st_mtime_ns if path.is_file() else 0
-        self._on_cpu, self._reference, self.fingerprint = _loaded(path.resolve(), modified)
+        loaded = _loaded(path.resolve(), modified)
+        self._model, self._on_cpu, self._reference, self.fingerprint = loaded
         self.dimension = self._on_cpu.dimension + SIZE_COLUMNS
         self.size_columns = SIZE_COLUMNS
         self.device = pick_device(device)
@@ -67,9 +68,7 @@ class Encoder:
         def describe(piece: int) -> None:
             part = parts[piece]
             inputs, sizes = model.architecture.prepare(packed[part], counts[part])
-            with small_inference():
-                shapes = model(torch.from_numpy(inputs), torch.from_numpy(sizes), use_size)
-            out[part] = _with_size(shapes.numpy(), sizes, use_size)
+            out[part] = _with_size(model(inputs, sizes, use_size), sizes, use_size)
 
         share(describe, len(parts))
 
@@ -87,7 +86,7 @@ class Encoder:
         share(prepare, len(parts))
         inputs, sizes = (np.concatenate([prepared[i][k] for i in sorted(prepared)]) for k in (0, 1))
         try:
-            model = self._on_gpu = self._on_gpu or _in_half_precision(self._on_cpu, device)
+            model = self._on_gpu = self._on_gpu or _in_half_precision(self._model, device)
             with torch.inference_mode():
                 sent = (torch.from_numpy(array).to(device).half() for array in (inputs, sizes))
                 shapes = model(*sent, use_size).cpu()
@@ -120,9 +119,9 @@ def _in_half_precision(model: EncoderModel, device: torch.device) -> EncoderMode
 
 
 @lru_cache(maxsize=4)
-def _loaded(path: Path, _modified: int) -> tuple[EncoderModel, Reference, str]:
+def _loaded(path: Path, _modified: int) -> tuple[EncoderModel, EncoderModel, Reference, str]:
     model, reference = load_encoder(path)
     fold_batch_norm(model)
     # The release counts too, as the inputs and the size code are not in the file.
     digest = hashlib.sha256(__version__.encode() + path.read_bytes())
-    return model, reference, digest.hexdigest()[:16]
+    return model, model.compiled(), reference, digest.hexdigest()[:16]

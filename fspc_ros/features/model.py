@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from fspc_ros.errors import InputError
 from fspc_ros.features.inputs import Prepare, network_inputs, unit_sphere_inputs
 from fspc_ros.features.pointnet import CellPointNet
 from fspc_ros.features.published import PublishedPointNet
 from fspc_ros.io.models import load_model, save_model
+from fspc_ros.networks.compiled import compiled
+from fspc_ros.networks.matmul import Affine
+from fspc_ros.networks.operations import Values, product
 
 SHIPPED = Path(__file__).with_name("encoder.safetensors")
 
@@ -45,8 +48,8 @@ class Reference:
 class EncoderModel(nn.Module):
     """A network and the projection of its features, one without size and one with it."""
 
-    centre: Tensor
-    projection: Tensor
+    centre: Any
+    projection: Any
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -64,14 +67,20 @@ class EncoderModel(nn.Module):
     def is_trained(self) -> bool:
         return bool(self.centre.any())
 
-    def forward(self, inputs: Tensor, sizes: Tensor, use_size: bool) -> Tensor:
+    def forward(self, inputs: Values, sizes: Values, use_size: bool) -> Values:
         """Shape features (B, dimension), about the origin and of length 1 on average."""
         centred = self.unprojected(inputs, sizes, use_size) - self.centre[int(use_size)]
         projection = self.projection[int(use_size)]
-        return centred @ projection if self.architecture.whitened else centred * projection
+        return product(centred, projection) if self.architecture.whitened else centred * projection
 
-    def unprojected(self, inputs: Tensor, sizes: Tensor, use_size: bool) -> Tensor:
-        return self.network(inputs, sizes, float(use_size and self.metric)).float()
+    def unprojected(self, inputs: Values, sizes: Values, use_size: bool) -> Values:
+        return self.network(inputs, sizes, float(use_size and self.metric))
+
+    def compiled(self) -> "EncoderModel":
+        twin = compiled(self)
+        if self.architecture.whitened:
+            vars(twin)["projection"] = [Affine(matrix) for matrix in twin.projection]
+        return twin
 
 
 def save_encoder(

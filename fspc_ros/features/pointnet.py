@@ -1,10 +1,13 @@
 """The shipped PointNet: shared MLPs, pooled first within cells and then over the object."""
 
+from typing import Any
+
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from fspc_ros.features.inputs import CELL, CHANNELS, DIAGONAL, PLACE
-from fspc_ros.features.layers import mlp
+from fspc_ros.networks.layers import mlp
+from fspc_ros.networks.operations import Values, joined, largest, mean, rectified
 
 _MEASURED = (0, 1, 2, DIAGONAL)  # Among the log sizes; first come the box's sides.
 _KNOTS = torch.arange(-4.5, 1.6, 0.5)  # Log metres: 1 cm to 4.5 m.
@@ -18,7 +21,7 @@ class CellPointNet(nn.Module):
 
     summary = 384
     width = 2 * 384 + summary
-    knots: Tensor
+    knots: Any
 
     def __init__(self) -> None:
         super().__init__()
@@ -27,16 +30,15 @@ class CellPointNet(nn.Module):
         self.whole = mlp(2 * 384 + len(_MEASURED) * len(_KNOTS), self.summary)
         self.register_buffer("knots", _KNOTS.clone(), persistent=False)
 
-    def forward(self, samples: Tensor, sizes: Tensor, sized: Tensor | float) -> Tensor:
+    def forward(self, samples: Values, sizes: Values, sized: Values | float) -> Values:
         """`sized` is 1, or 0 to hide the sizes; it may differ by object, as (B, 1)."""
-        samples = samples.unflatten(1, (-1, CELL))
-        places = samples[..., :PLACE].mean(2)
-        cells = self.cells(torch.cat([self.points(samples).amax(2), places], 2))
-        pooled = torch.cat([cells.amax(1), 3 * cells.mean(1)], 1)
-        whole = self.whole(torch.cat([pooled, self._size_bins(sizes) * sized], 1))
-        return torch.cat([pooled, whole], 1)
+        cells = samples.reshape(-1, CELL, CHANNELS)
+        cells = joined(largest(self.points(cells)), mean(cells)[:, :PLACE])
+        cells = self.cells(cells.reshape(len(samples), -1, cells.shape[-1]))
+        pooled = joined(largest(cells), 3 * mean(cells))
+        return joined(pooled, self.whole(joined(pooled, self._size_bins(sizes) * sized)))
 
-    def _size_bins(self, sizes: Tensor) -> Tensor:
+    def _size_bins(self, sizes: Values) -> Values:
         """Each size shared between the two knots around it."""
-        gaps = sizes[:, _MEASURED, None].clamp(-4.5, 1.5) - self.knots
-        return (2 - 4 * gaps.abs()).relu().flatten(1)
+        gaps = sizes[:, _MEASURED, None].clip(-4.5, 1.5) - self.knots
+        return rectified(2 - 4 * abs(gaps)).reshape(len(sizes), -1)

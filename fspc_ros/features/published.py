@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from fspc_ros.features.layers import mlp
+from fspc_ros.networks.layers import mlp
+from fspc_ros.networks.operations import Values, largest, product
 
 
 class Alignment(nn.Module):
@@ -17,9 +18,9 @@ class Alignment(nn.Module):
         nn.init.zeros_(self.matrix.weight)
         self.matrix.bias = nn.Parameter(torch.eye(width).flatten())
 
-    def forward(self, points: Tensor) -> Tensor:
+    def forward(self, points: Values) -> Values:
         width = points.shape[-1]
-        return self.matrix(self.pooled(self.points(points).max(1).values)).view(-1, width, width)
+        return self.matrix(self.pooled(largest(self.points(points)))).reshape(-1, width, width)
 
 
 def orthogonality_penalty(matrices: Tensor) -> Tensor:
@@ -40,12 +41,16 @@ class PublishedPointNet(nn.Module):
         self.align_features = Alignment(64)
         self.upper = mlp(64, 64, 128, self.width)
 
-    def forward(self, points: Tensor, sizes: Tensor, sized: Tensor | float) -> Tensor:
+    def forward(self, points: Values, sizes: Values, sized: Values | float) -> Values:
         """It never sees the sizes, which only the encoder's last columns carry."""
-        return self.regularised(points)[0]
+        return self._features_and_alignment(points)[0]
 
     def regularised(self, points: Tensor) -> tuple[Tensor, Tensor]:
         """The features, and the penalty on the feature alignment."""
-        local = self.lower(points @ self.align_points(points))
+        features, matrix = self._features_and_alignment(points)
+        return features, orthogonality_penalty(matrix)
+
+    def _features_and_alignment(self, points: Values) -> tuple[Values, Values]:
+        local = self.lower(product(points, self.align_points(points)))
         matrix = self.align_features(local)
-        return self.upper(local @ matrix).max(1).values, orthogonality_penalty(matrix)
+        return largest(self.upper(product(local, matrix))), matrix

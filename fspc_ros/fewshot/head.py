@@ -6,7 +6,8 @@ import numpy as np
 
 from fspc_ros.fewshot.prior import Prior
 from fspc_ros.fewshot.support import Support
-from fspc_ros.fewshot.vectors import products, sigmoid, softmax
+from fspc_ros.fewshot.vectors import products
+from fspc_ros.networks.probabilities import sigmoid, softmax
 
 MAX_ANCHORS = 400  # or one a class
 MAX_REJECTIONS = 256  # the newest count

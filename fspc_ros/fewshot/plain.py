@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from fspc_ros.fewshot.support import Support
-from fspc_ros.fewshot.vectors import group_means, softmax, squared_distances
+from fspc_ros.fewshot.vectors import group_means, squared_distances
+from fspc_ros.networks.probabilities import softmax
 
 Probabilities = Callable[[np.ndarray], np.ndarray]  # features (N, D) to (N, classes)
 _QUERIES_AT_ONCE = 256

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from fspc_ros.fewshot.vectors import softmax, squared_distances
+from fspc_ros.fewshot.vectors import squared_distances
+from fspc_ros.networks.probabilities import softmax
 
 MAX_SIDE = 1024  # no cost matrix between samples has more rows or columns
 _ENTROPY = 0.1

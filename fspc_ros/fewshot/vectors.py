@@ -13,15 +13,6 @@ def unit(rows: np.ndarray) -> np.ndarray:
     return rows / np.maximum(lengths, 1e-12)[:, None]
 
 
-def softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
-
-
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-np.clip(logits, -50, 50)))
-
-
 def products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """`a @ b.T` in float32. All but large ones stay on the calling thread.
 

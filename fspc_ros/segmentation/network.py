@@ -5,13 +5,23 @@ from enum import IntEnum
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
+import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import layer_norm
+from torch import nn
 
 from fspc_ros.io.models import load_model, save_model
+from fspc_ros.networks.compiled import compiled
+from fspc_ros.networks.operations import (
+    Values,
+    along_links,
+    joined,
+    largest,
+    mean,
+    normalised,
+    rectified,
+)
 from fspc_ros.segmentation.graph import LINK_FEATURES, PART_FEATURES
 from fspc_ros.segmentation.gravity import UP_FEATURES
 
@@ -44,12 +54,12 @@ ROUNDS = (
 
 
 class Verdict(NamedTuple):
-    """Logits, and the state that the next round starts from."""
+    """Logits, and the state that the next round starts from: tensors, or arrays once compiled."""
 
-    state: Tensor  # (P, width)
-    structure: Tensor  # (P, len(Structure))
-    wholeness: Tensor  # (P,): the part covers one object well
-    affinity: Tensor  # (P, slots): both parts are of one object
+    state: Any  # (P, width)
+    structure: Any  # (P, len(Structure))
+    wholeness: Any  # (P,): the part covers one object well
+    affinity: Any  # (P, slots): both parts are of one object
 
 
 class Exchange(nn.Module):
@@ -61,10 +71,8 @@ class Exchange(nn.Module):
         self.other = nn.Linear(width, width, bias=False)
         self.link = nn.Linear(link_width, width, bias=False)
 
-    def forward(self, state: Tensor, linked: Tensor, links: Tensor) -> Tensor:
-        messages = self.other(state).index_select(0, linked.view(-1))
-        messages.addmm_(links, self.link.weight.T.to(links.dtype))
-        return messages.view(*linked.shape, -1).add_(self.own(state)[:, None]).relu_()
+    def forward(self, state: Values, linked: Values, links: Values) -> Values:
+        return along_links(self.link(links), self.own(state), self.other(state), linked)
 
 
 class RoundNet(nn.Module):
@@ -81,14 +89,14 @@ class RoundNet(nn.Module):
         # From a state to the simulator's classes: knowing a chair helps to keep one together.
         self.kinds = nn.Linear(width, KINDS)
 
-    def forward(self, parts: Tensor, linked: Tensor, links: Tensor) -> Verdict:
+    def forward(self, parts: Values, linked: Values, links: Values) -> Verdict:
         """`parts` holds each part's features, then the state inherited from the round before."""
-        state = _normalised(self.parts(parts))
-        links = self.links(links.flatten(0, 1)).relu_()
+        state = normalised(self.parts(parts))
+        links = rectified(self.links(links))
         for exchange, update in zip(self.exchanges, self.updates, strict=True):
             messages = exchange(state, linked, links)
-            gathered = torch.cat([state, messages.amax(1), messages.sum(1) / 4], dim=1)
-            state = _normalised(state + update(gathered))
+            gathered = joined(state, largest(messages), mean(messages) * (linked.shape[1] / 4))
+            state = normalised(state + update(gathered))
         affinity = self.affinity(self.comparison(state, linked, links))[..., 0]
         verdict = self.verdict(state)
         return Verdict(state, verdict[:, :-1], verdict[:, -1], affinity)
@@ -108,11 +116,15 @@ class SegmenterNet(nn.Module):
 
 @cache
 def load_network(path: Path = SHIPPED_SEGMENTER) -> SegmenterNet:
-    """On the CPU: the graphs are too small to repay a transfer in every round."""
-    tensors, _ = load_model(path, "segmenter")
-    network = SegmenterNet()
-    network.load_state_dict({name: torch.tensor(value) for name, value in tensors.items()})
-    return network.eval().requires_grad_(False)
+    return trained_network(load_model(path, "segmenter")[0])
+
+
+def trained_network(weights: dict[str, np.ndarray]) -> SegmenterNet:
+    """Compiled for the CPU: the graphs are too small to repay a transfer in every round."""
+    with torch.random.fork_rng(devices=[]):  # Loading must not disturb the caller's seed.
+        network = SegmenterNet()
+    network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+    return compiled(network)
 
 
 def _mlp(*widths: int) -> nn.Sequential:
@@ -120,7 +132,3 @@ def _mlp(*widths: int) -> nn.Sequential:
     for before, after in pairwise(widths):
         layers += [nn.Linear(before, after), nn.ReLU(inplace=True)]
     return nn.Sequential(*layers[:-1])
-
-
-def _normalised(state: Tensor) -> Tensor:
-    return layer_norm(state, state.shape[-1:])

@@ -1,13 +1,13 @@
 """Patches become objects in rounds: describe the parts, ask the network, merge."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
-from fspc_ros.compute import small_inference
 from fspc_ros.geometry.grouping import sum_rows
+from fspc_ros.networks.probabilities import sigmoid, softmax
 from fspc_ros.segmentation.graph import Graph, graph_of
 from fspc_ros.segmentation.merging import merge_groups
 from fspc_ros.segmentation.network import ROUNDS, Round, SegmenterNet
@@ -49,23 +49,21 @@ class Judgement(NamedTuple):
     structure: np.ndarray  # (P, len(Structure))
     wholeness: np.ndarray  # (P,)
     at_border: np.ndarray  # (P,): 1 for a part that lies all along the border of a view
-    patch_states: np.ndarray  # (patches, the rounds' widths together)
+    states: Sequence[tuple[np.ndarray, np.ndarray]]  # each round's, and the row of each patch
 
 
-@small_inference()
 def assemble(network: SegmenterNet, assembly: Assembly) -> Judgement:
     states = []
     for plan, net in zip(ROUNDS, network.rounds, strict=True):
         graph = assembly.graph(plan)
-        verdict = net(*map(torch.from_numpy, graph))
-        affinity, state = verdict.affinity.sigmoid().numpy(), verdict.state.numpy()
-        states.append(state[assembly.part_of_patch])
+        verdict = net(*graph)
+        states.append((verdict.state, assembly.part_of_patch))
         if plan.least_affinity < 1:
-            assembly = assembly.merged(plan, graph.linked, affinity, state)
+            assembly = assembly.merged(plan, graph.linked, sigmoid(verdict.affinity), verdict.state)
     return Judgement(
         assembly.part_of_patch,
-        verdict.structure.softmax(1).numpy(),
-        verdict.wholeness.sigmoid().numpy(),
+        softmax(verdict.structure),
+        sigmoid(verdict.wholeness),
         assembly.parts.sums[:, AT_BORDER] / assembly.parts.sums[:, AREA] / 4,
-        np.concatenate(states, axis=1),
+        states,
     )

@@ -4,17 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 
-from fspc_ros.compute import small_inference
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.geometry.grouping import look_up
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.geometry.voxels import Voxels
 from fspc_ros.segmentation.graph import setting_flags
 from fspc_ros.segmentation.gravity import up_candidates
-from fspc_ros.segmentation.network import ROUNDS, SegmenterNet, Structure, load_network
+from fspc_ros.segmentation.network import SegmenterNet, Structure, load_network
 from fspc_ros.segmentation.parts import parts_of
 from fspc_ros.segmentation.patches import Patches, grow_patches
 from fspc_ros.segmentation.rounds import Assembly, Judgement, assemble
@@ -23,11 +21,7 @@ from fspc_ros.segmentation.sampling import Sample, sample_cloud
 _LEAST_WHOLENESS = 0.2  # below it, a part is most likely a scrap of something larger
 _MOST_AT_BORDER = 0.4
 _NOTHING = Judgement(
-    np.empty(0, np.int32),
-    np.empty((0, len(Structure))),
-    np.empty(0),
-    np.empty(0),
-    np.empty((0, sum(plan.width for plan in ROUNDS)), np.float32),
+    np.empty(0, np.int32), np.empty((0, len(Structure))), np.empty(0), np.empty(0), ()
 )
 
 
@@ -71,7 +65,7 @@ class Segmentation:
 
 
 class Segmenter:
-    """Keeps no state between clouds, so threads may share one."""
+    """Keeps no state between clouds, so threads may share one. `network` is compiled."""
 
     def __init__(self, settings: SegmentationSettings, network: SegmenterNet | None = None) -> None:
         self.settings = settings
@@ -96,12 +90,11 @@ class Segmenter:
         objects = self._number_objects(judgement, part_of_voxel)
         return Segmentation(sample, upright, patches.of_voxel, part_of_voxel, judgement, objects)
 
-    @small_inference()
     def _find_up(self, patches: Patches, flags: np.ndarray) -> np.ndarray:
         if not len(patches.areas):
             return np.array([0.0, 0.0, 1.0])
         directions, features = up_candidates(patches, flags)
-        return directions[int(self._network.up(torch.from_numpy(features)).argmax())]
+        return directions[int(self._network.up(features).argmax())]
 
     def _number_objects(self, judgement: Judgement, part_of_voxel: np.ndarray) -> np.ndarray:
         voxels = np.bincount(part_of_voxel + 1, minlength=len(judgement.wholeness) + 1)[1:]

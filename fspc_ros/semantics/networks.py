@@ -7,8 +7,8 @@ joins their per-point features ahead of one head.
 import torch
 from torch import Tensor, nn
 
-from fspc_ros.features.layers import Dense, mlp
 from fspc_ros.features.published import Alignment, orthogonality_penalty
+from fspc_ros.networks.layers import Dense, mlp
 
 INPUTS = 7  # position, colour, and whether there is colour
 _NEIGHBOURS = 20

@@ -8,12 +8,11 @@ from typing import Any
 
 import numba
 import numpy as np
-import torch
 
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.config.semantics import LabellerSettings
 from fspc_ros.errors import InputError
-from fspc_ros.segmentation.network import SegmenterNet, load_network
+from fspc_ros.segmentation.network import load_network, trained_network
 from fspc_ros.segmentation.segmenter import Segmenter
 from fspc_ros.semantics.color_forests import ColorForests, Samples, grown_on
 from fspc_ros.semantics.forest import Forest
@@ -79,9 +78,7 @@ class PatchForest:
     def restore(self, tensors: dict[str, np.ndarray], class_count: int) -> None:
         self._forests = ColorForests.restore(tensors, class_count)
         self._general = Forest(**under("general", tensors))
-        self._network = SegmenterNet().eval().requires_grad_(False)
-        weights = under("segmenter", tensors)
-        self._network.load_state_dict({name: torch.tensor(t) for name, t in weights.items()})
+        self._network = trained_network(under("segmenter", tensors))
 
     def _describe(self, tile: Room) -> tuple[Pieces, np.ndarray, np.ndarray | None] | None:
         """The tile's pieces with their features of shape and of colour; None if it has none."""

@@ -1,11 +1,11 @@
 """Describing each piece: itself, its surroundings, its patch and its object."""
 
 import numpy as np
-import torch
 
-from fspc_ros.compute import small_inference
 from fspc_ros.geometry.grouping import sum_rows
-from fspc_ros.segmentation.network import ROUNDS, SegmenterNet
+from fspc_ros.networks.probabilities import softmax
+from fspc_ros.segmentation.network import SegmenterNet
+from fspc_ros.segmentation.rounds import Judgement
 from fspc_ros.segmentation.segmenter import Segmentation
 from fspc_ros.semantics.pieces import AREA, COLUMNS, HEIGHT, NZ, STRUCTURE, TRAITS, Pieces
 from fspc_ros.semantics.surroundings import surroundings_of
@@ -27,7 +27,7 @@ def shape_features(pieces: Pieces, segmentation: Segmentation, network: Segmente
         np.abs(table[:, NZ]),
         pieces.flatness,
         judgement.wholeness[pieces.parts],
-        _kinds(judgement.patch_states, network)[pieces.patches] ** 0.5,
+        _kinds(judgement, network)[pieces.patches] ** 0.5,
         surroundings_of(table),
         *_outline(pieces, pieces.patches),
         *_outline(pieces, pieces.parts),
@@ -71,9 +71,8 @@ def _outline(pieces: Pieces, groups: np.ndarray) -> list[np.ndarray]:
     ]
 
 
-@small_inference()
-def _kinds(patch_states: np.ndarray, network: SegmenterNet) -> np.ndarray:
+def _kinds(judgement: Judgement, network: SegmenterNet) -> np.ndarray:
     """What the segmenter takes each patch for, among the simulator's classes."""
-    states = torch.from_numpy(patch_states).split([plan.width for plan in ROUNDS], dim=1)
-    logits = [net.kinds(state) for net, state in zip(network.rounds, states, strict=True)]
-    return torch.stack(logits[1:]).mean(0)[:, :_KINDS].softmax(1).numpy()
+    later = list(zip(network.rounds, judgement.states, strict=True))[1:]
+    logits = [net.kinds(state)[row_of_patch, :_KINDS] for net, (state, row_of_patch) in later]
+    return softmax(np.mean(logits, axis=0))

@@ -5,9 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, normalize
 
-from fspc_ros.features.layers import mlp
 from fspc_ros.features.model import EncoderModel
 from fspc_ros.features.published import PublishedPointNet
+from fspc_ros.networks.layers import mlp
 from fspc_ros.training.views import Views
 
 _OBJECT_TEMPERATURE, _CLASS_TEMPERATURE = 0.1, 0.08

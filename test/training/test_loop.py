@@ -3,7 +3,7 @@ import torch
 from torch import nn
 
 from fspc_ros.errors import FspcError, InputError
-from fspc_ros.features.layers import mlp
+from fspc_ros.networks.layers import mlp
 from fspc_ros.training.loop import train
 
 

@@ -1,6 +1,7 @@
 import torch
 
 from fspc_ros.config.segmentation import SegmentationSettings
+from fspc_ros.networks.compiled import compiled
 from fspc_ros.segmentation.network import SegmenterNet, load_network
 from fspc_ros.segmentation.segmenter import Segmenter
 from fspc_ros.simulation.demo import walk
@@ -18,5 +19,7 @@ def test_training_lowers_the_held_out_loss_and_its_weights_segment(tmp_path):
 
     network.save(tmp_path / "segmenter.safetensors", {})
     loaded, xyz = load_network(tmp_path / "segmenter.safetensors"), next(walk()).xyz
-    first, second = (Segmenter(SegmentationSettings(), n).split(xyz) for n in (network, loaded))
-    assert (first.judgement.patch_states == second.judgement.patch_states).all()
+    first, second = (
+        Segmenter(SegmentationSettings(), n).split(xyz) for n in (compiled(network), loaded)
+    )
+    assert (first.judgement.structure == second.judgement.structure).all()

@@ -1,0 +1,60 @@
+"""Running a trained network on NumPy arrays, without torch's cost a call or its threads.
+
+A network is written once, from linear layers and `operations`. Its compiled copy runs the same
+`forward`, with a kernel in the place of each layer.
+"""
+
+import copy
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from torch import nn
+
+from fspc_ros.networks.layers import Dense
+from fspc_ros.networks.matmul import Affine
+
+Network = TypeVar("Network", bound=nn.Module)
+
+
+def compiled(network: Network) -> Network:
+    """A copy that takes and gives arrays. Call `fold_batch_norm` first, if it has any."""
+    twin = copy.copy(network)
+    # Plain attributes hide the modules and buffers of the same name.
+    vars(twin).update((name, _compiled_part(part)) for name, part in network.named_children())
+    vars(twin).update((name, value.numpy()) for name, value in network.named_buffers(recurse=False))
+    return twin
+
+
+def _compiled_part(part: nn.Module) -> Any:
+    if isinstance(part, nn.Linear):
+        return _affine(part, rectified=False)
+    if isinstance(part, Dense):
+        return _affine(part.linear, rectified=True)
+    if isinstance(part, nn.ModuleList):
+        return [_compiled_part(each) for each in part]
+    if isinstance(part, nn.Sequential):
+        return _chain(list(part))
+    return compiled(part)
+
+
+def _chain(layers: list[nn.Module]) -> Callable[[np.ndarray], np.ndarray]:
+    steps = [
+        _affine(cast(nn.Linear, layer), True)
+        if isinstance(after, nn.ReLU)
+        else _compiled_part(layer)
+        for layer, after in zip(layers, [*layers[1:], None], strict=True)
+        if not isinstance(layer, nn.ReLU)
+    ]
+
+    def run(values: np.ndarray) -> np.ndarray:
+        for step in steps:
+            values = step(values)
+        return values
+
+    return run
+
+
+def _affine(layer: nn.Linear, rectified: bool) -> Affine:
+    bias = None if layer.bias is None else layer.bias.numpy(force=True)
+    return Affine(layer.weight.numpy(force=True).T, bias, rectified)
