@@ -20,7 +20,6 @@ from fspc_ros.geometry.sharing import share
 from fspc_ros.networks.layers import fold_batch_norm
 
 _BATCH = 256  # Objects prepared at once, which bounds the memory of a long list.
-_WORTH_SHARING = 4
 _log = logging.getLogger(__name__)
 
 
@@ -78,13 +77,10 @@ class Encoder:
         """False if the GPU is out of memory, after which this encoder stays on the CPU."""
         device, architecture = self.device, self._on_cpu.architecture
         parts = _parts(len(out), architecture.cpu_batch)
-        prepared = {}
-
-        def prepare(piece: int) -> None:
-            prepared[piece] = architecture.prepare(packed[parts[piece]], counts[parts[piece]])
-
-        share(prepare, len(parts))
-        inputs, sizes = (np.concatenate([prepared[i][k] for i in sorted(prepared)]) for k in (0, 1))
+        prepared = share(
+            lambda i: architecture.prepare(packed[parts[i]], counts[parts[i]]), len(parts)
+        )
+        inputs, sizes = map(np.concatenate, zip(*prepared, strict=True))
         try:
             model = self._on_gpu = self._on_gpu or _in_half_precision(self._model, device)
             with torch.inference_mode():
@@ -102,8 +98,8 @@ class Encoder:
 
 
 def _parts(count: int, most: int) -> list[slice]:
-    """Even pieces for two cores, unless there is too little work to be worth a second thread."""
-    pieces = 1 if count < _WORTH_SHARING else 2 * math.ceil(count / most / 2)
+    """Even pieces for two cores."""
+    pieces = min(count, 2 * math.ceil(count / most / 2))
     return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
 
 

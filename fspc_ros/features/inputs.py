@@ -8,28 +8,30 @@ from collections.abc import Callable
 
 import numpy as np
 
+from fspc_ros.features.local_shape import FIGURES, local_shapes
 from fspc_ros.features.sampling import farthest_points
 from fspc_ros.geometry.boxes import tightest_box
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import f32, kernel
 
 # Packed clouds and their counts to a network's inputs and the log sizes.
 Prepare = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 SAMPLES = 256
 CELL = 8  # Samples come in runs of this many that lie close together.
-PLACE, _LOCAL = 6, 13  # Channels for where a sample is, and for its shape at each of two scales.
-CHANNELS = PLACE + 2 * _LOCAL
+PLACE = 6  # Channels for where a sample is; its local shape at two scales follows.
+CHANNELS = PLACE + 2 * FIGURES
 SIZES, DIAGONAL = 8, 6  # The log sizes of `_measure`, and which is the box's diagonal.
 _WIDE_REACH = 0.4  # Of half the box's diagonal.
 _LEAST_SIZE = 0.002  # Metres: about a depth camera's noise. It keeps flat objects finite.
 
 
+@kernel
 def network_inputs(packed: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Samples (N, SAMPLES, CHANNELS) and log sizes (N, SIZES) of what `pack` returns."""
     samples = np.empty((len(packed), SAMPLES, CHANNELS), np.float32)
     sizes = np.empty((len(packed), SIZES), np.float32)
-    for i, count in enumerate(counts):
-        _describe(packed[i, :count], samples[i], sizes[i])
+    for i in range(len(packed)):
+        _describe(packed[i, : counts[i]], samples[i], sizes[i])
     return samples, sizes
 
 
@@ -49,13 +51,14 @@ def _describe(points: np.ndarray, out: np.ndarray, sizes: np.ndarray) -> None:
     sample = _gather(cloud, _by_cell(cloud, picks))
     # The near neighbourhood grows where points are too few to fill it.
     near = np.float32(max(1.4 * gaps[min(SAMPLES // 2, len(points) // 4)] / radius, 0.02))
+    shapes = local_shapes(cloud, sample, near), local_shapes(sample, sample, f32(_WIDE_REACH))
     for k in range(SAMPLES):
-        x, y, z = sample[0, k], sample[1, k], sample[2, k]
         for axis in range(3):
             out[k, axis] = 2 * sample[axis, k]
-            out[k, 3 + axis] = sample[axis, k] / (half[axis] + 0.03)
-        _local_shape(cloud, x, y, z, near, out[k, PLACE : PLACE + _LOCAL])
-        _local_shape(sample, x, y, z, np.float32(_WIDE_REACH), out[k, PLACE + _LOCAL :])
+            out[k, 3 + axis] = sample[axis, k] / f32(half[axis] + 0.03)
+        for figure in range(FIGURES):
+            out[k, PLACE + figure] = shapes[0][figure, k]
+            out[k, PLACE + FIGURES + figure] = shapes[1][figure, k]
     _measure(sample, half, radius, sizes)
 
 
@@ -145,42 +148,6 @@ def _widest_axis(cloud: np.ndarray, part: np.ndarray) -> int:
         if spread > most:
             widest, most = axis, spread
     return widest
-
-
-@kernel
-def _local_shape(
-    cloud: np.ndarray, x: float, y: float, z: float, reach: np.float32, out: np.ndarray
-) -> None:
-    """The `_LOCAL` figures of the points within `reach` of (x, y, z), nearer ones counting more."""
-    xs, ys, zs = cloud[0], cloud[1], cloud[2]
-    zero, one = np.float32(0), np.float32(1)
-    mass = mx = my = mz = xx = yy = zz = xy = xz = yz = zero
-    scale = one / reach
-    for i in range(len(xs)):
-        dx, dy, dz = (xs[i] - x) * scale, (ys[i] - y) * scale, (zs[i] - z) * scale
-        w = one - (dx * dx + dy * dy + dz * dz)
-        w = w if w > zero else zero
-        wx, wy, wz = w * dx, w * dy, w * dz
-        mass, mx, my, mz = mass + w, mx + wx, my + wy, mz + wz
-        xx, yy, zz = xx + wx * dx, yy + wy * dy, zz + wz * dz
-        xy, xz, yz = xy + wx * dy, xz + wx * dz, yz + wy * dz
-    mx, my, mz = mx / mass, my / mass, mz / mass
-    least = np.float32(1e-3)
-    a, b, c = xx / mass - mx * mx + least, yy / mass - my * my + least, zz / mass - mz * mz + least
-    d, e, f = xy / mass - mx * my, xz / mass - mx * mz, yz / mass - my * mz
-    trace = a + b + c
-    # The adjugate of a plane's covariance is its normal's outer product: no eigenvectors needed.
-    nx, ny, nz = b * c - f * f, a * c - e * e, a * b - d * d
-    nxy, nxz, nyz = e * f - c * d, d * f - b * e, d * e - a * f
-    minors = nx + ny + nz
-    thickness = max(a * nx + d * nxy + e * nxz, zero) / (minors * trace)
-    out[0], out[1], out[2] = 4 * mx, 4 * my, 4 * mz
-    out[3], out[4] = 2 * (a - b) / trace, 3 * c / trace - 1
-    out[5], out[6] = (nx - ny) / minors, 2 * nz / minors - 1
-    out[7], out[8], out[9] = 3 * nxy / minors, 3 * nxz / minors, 3 * nyz / minors
-    out[10] = 6 * np.sqrt(thickness) - 1
-    out[11] = 10 * minors / (trace * trace) - 2
-    out[12] = min(2 * np.sqrt(mass / len(xs)) * scale - 1, 3.9)
 
 
 @kernel

@@ -33,11 +33,10 @@ def around(cells: Cells, cell: int) -> np.ndarray:
         for j in range(-1, 2):
             for k in range(-1, 2):
                 shifted = key + (i << 2 * AXIS_BITS) + (j << AXIS_BITS) + k
-                other = cells.table[slot_of(cells.table, shifted), 1]
-                if other >= 0:
-                    block[occupied] = other
-                    occupied += 1
-                    total += cells.starts[other + 1] - cells.starts[other]
+                block[occupied] = cells.table[u64(slot_of(cells.table, shifted)), 1]
+                occupied += block[occupied] >= 0
+    for other in block[:occupied]:
+        total += cells.starts[other + 1] - cells.starts[other]
     points = np.empty(total, np.uint32)
     total = 0
     for other in block[:occupied]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fspc_ros.geometry.jit import f32, i32, i64, kernel
+from fspc_ros.geometry.jit import f32, i32, i64, inline_kernel, kernel, u64
 
 AXIS_BITS = 21
 _HALF_AXIS = 1 << (AXIS_BITS - 1)
@@ -19,12 +19,12 @@ def cell_key(x: float, y: float, z: float) -> int:
     return (i << 2 * AXIS_BITS) | (j << AXIS_BITS) | k if on_grid else -1
 
 
-@kernel
+@inline_kernel
 def slot_of(table: np.ndarray, key: int) -> int:
     """The row of a (key, number) hash table that holds `key`, or the empty one where it belongs."""
     mask = len(table) - 1
     slot = (((key ^ (key >> 29)) * 0x2545F4914F6CDD1D) >> 35) & mask
-    while table[slot, 0] != key and table[slot, 0] >= 0:
+    while (table[u64(slot), 0] != key) & (table[u64(slot), 0] >= 0):
         slot = (slot + 1) & mask
     return slot
 
@@ -42,13 +42,12 @@ def number_keys(keys: np.ndarray) -> tuple[np.ndarray, int, np.ndarray]:
         for i in range(len(keys)):
             numbers[i] = -1
             if keys[i] >= 0:
-                slot = slot_of(table, keys[i])
-                if table[slot, 0] < 0:
-                    table[slot, 0], table[slot, 1] = keys[i], count
-                    count += 1
-                    if 2 * count > rows:
-                        break
-                numbers[i] = table[slot, 1]
+                slot = u64(slot_of(table, keys[i]))
+                number = min(u64(table[slot, 1]), u64(count))  # Unsigned, -1 is the larger.
+                table[slot, 0], table[slot, 1], numbers[i] = keys[i], number, number
+                count += number == u64(count)
+                if 2 * count > rows:
+                    break
         if 2 * count <= rows:
             return numbers, count, table
         rows *= 4

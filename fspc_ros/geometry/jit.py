@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from llvmlite import ir
 from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -37,6 +38,13 @@ def inline_kernel(function: Function) -> Function:
 def parallel_kernel(function: Function) -> Function:
     """Compile with `prange` loops spread over Numba's threads. Not for a frame: see `sharing`."""
     return _compiled(function, parallel=True)
+
+
+def repeated(code: ir.IRBuilder, value: ir.Value, count: int) -> ir.Value:
+    """For an intrinsic: a vector of copies of a value."""
+    lanes = ir.VectorType(ir.IntType(32), count)
+    lone = code.insert_element(ir.VectorType(value.type, count)(None), value, lanes.element(0))
+    return code.shuffle_vector(lone, lone, lanes(None))
 
 
 def _compiled(function: Function, **options: Any) -> Function:

@@ -9,17 +9,20 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import TypeVar
 
 import numba
 
+Result = TypeVar("Result")
 
-def share(work: Callable[[int], object], pieces: int) -> None:
-    """Call `work(piece)` for each of `range(pieces)`. It should release the GIL."""
-    waiting = iter(range(pieces))
+
+def share(work: Callable[[int], Result], pieces: int) -> list[Result]:
+    """`work(piece)` for each of `range(pieces)`. It should release the GIL."""
+    waiting, results = iter(range(pieces)), {}
 
     def take_pieces() -> None:
         for piece in waiting:
-            work(piece)
+            results[piece] = work(piece)
 
     helpers = min(numba.get_num_threads(), pieces) - 1
     offers = [_pool(os.getpid()).submit(take_pieces) for _ in range(helpers)]
@@ -27,6 +30,7 @@ def share(work: Callable[[int], object], pieces: int) -> None:
     for offer in offers:
         if not offer.cancel():
             offer.result()
+    return [results[piece] for piece in range(pieces)]
 
 
 @cache

@@ -1,12 +1,14 @@
 """Voxel grids."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from fspc_ros.geometry.grouping import cell_key, number_keys
+from fspc_ros.geometry.grouping import cell_key, look_up, number_keys, sum_rows
 from fspc_ros.geometry.jit import kernel, u64
+from fspc_ros.geometry.sharing import share
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +29,16 @@ class Voxels:
 def voxelize(xyz: np.ndarray, size: float) -> Voxels:
     """Equal cubes over points (N, 3). Centres are float64 if the points are, else float32."""
     points, origin = near_origin(xyz)
-    voxels = voxels_of_keys(points, grid_keys(points, size))
+    voxels = voxels_by(points, lambda some: grid_keys(some, size))
     centres = (voxels.centres + origin).astype(np.result_type(xyz.dtype, np.float32))
     return replace(voxels, centres=centres)
 
 
-def voxels_of_keys(points: np.ndarray, keys: np.ndarray) -> Voxels:
-    run_starts = _run_starts(keys)
-    of_run, count, _ = number_keys(keys.take(run_starts[:-1]))
-    return Voxels(*_means(points, run_starts, of_run, count), run_starts, of_run)
+def voxels_by(points: np.ndarray, keys_of: Callable[[np.ndarray], np.ndarray]) -> Voxels:
+    """Points (N, 3) with equal keys share a voxel, and a key of -1 drops one."""
+    middle = len(points) // 2
+    halves = points[:middle], points[middle:]
+    return Voxels(*_joined(*share(lambda half: _gather(halves[half], keys_of(halves[half])), 2)))
 
 
 def near_origin(xyz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -67,36 +70,59 @@ def grid_keys(points: np.ndarray, size: float) -> np.ndarray:
 
 
 @kernel
-def _run_starts(keys: np.ndarray) -> np.ndarray:
-    starts = np.empty(len(keys) + 1, np.int32)
-    count, last = 0, -2
-    for i in range(len(keys)):
-        starts[count] = i
-        count += keys[i] != last
-        last = keys[i]
-    starts[count] = len(keys)
-    return starts[: count + 1]
+def _joined(
+    first: tuple[np.ndarray, ...], second: tuple[np.ndarray, ...]
+) -> tuple[np.ndarray, ...]:
+    """The fields of `Voxels`, from what `_gather` made of two successive parts of a cloud."""
+    starts, of_run, keys, sums = first
+    later_starts, later_of_run, later_keys, later_sums = second
+    of_row, count, _ = number_keys(np.concatenate((keys, later_keys)))
+    of_later_row = of_row[len(keys) :]
+    totals = sum_rows(later_sums, of_later_row, count)
+    centres, counts = np.empty((count, 3), np.float32), np.empty(count, np.int32)
+    for voxel in range(count):
+        if voxel < len(sums):
+            for column in range(4):
+                totals[voxel, column] += sums[voxel, column]
+        counts[voxel] = totals[voxel, 3]
+        for axis in range(3):
+            centres[voxel, axis] = totals[voxel, axis] / totals[voxel, 3]
+    all_starts = np.concatenate((starts[:-1], later_starts + starts[-1]))
+    return (
+        centres,
+        counts,
+        all_starts,
+        np.concatenate((of_run, look_up(of_later_row, later_of_run))),
+    )
 
 
 @kernel
-def _means(
-    points: np.ndarray, run_starts: np.ndarray, of_run: np.ndarray, count: int
-) -> tuple[np.ndarray, np.ndarray]:
-    sums = np.zeros((count, 4))
+def _gather(points: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The runs' starts and voxels; the voxels' keys, and their sums of x, y, z and 1."""
+    starts, totals = _runs(points, keys)
+    of_run, count, _ = number_keys(keys[starts[:-1]])
+    voxel_keys, sums = np.empty(count + 1, np.int64), np.zeros((count + 1, 4))
     for run in range(len(of_run)):
-        voxel = of_run[run]
-        if voxel >= 0:
-            x = y = z = 0.0
-            # Unsigned, or Numba tests every index for wrapping round.
-            for i in range(u64(run_starts[run]), u64(run_starts[run + 1])):
-                x, y, z = x + points[i, 0], y + points[i, 1], z + points[i, 2]
-            sums[voxel, 0] += x
-            sums[voxel, 1] += y
-            sums[voxel, 2] += z
-            sums[voxel, 3] += run_starts[run + 1] - run_starts[run]
-    centres, counts = np.empty((count, 3), np.float32), np.empty(count, np.int32)
-    for voxel in range(count):
-        counts[voxel] = sums[voxel, 3]
+        row = u64(of_run[run] + 1)  # The first row takes what is dropped.
+        voxel_keys[row] = keys[u64(starts[run])]
         for axis in range(3):
-            centres[voxel, axis] = sums[voxel, axis] / sums[voxel, 3]
-    return centres, counts
+            sums[row, axis] += totals[run + 1, axis] - totals[run, axis]
+        sums[row, 3] += starts[run + 1] - starts[run]
+    return starts, of_run, voxel_keys[1:], sums[1:]
+
+
+@kernel
+def _runs(points: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each run of equal keys starts, and the sum of the kept points before it."""
+    starts, totals = np.empty(len(keys) + 1, np.int32), np.empty((len(keys) + 1, 3))
+    count, last = u64(0), -2
+    x = y = z = 0.0
+    for i in range(len(keys)):
+        # Always written, and kept only if the run is new: a branch here would be unpredictable.
+        starts[count], totals[count, 0], totals[count, 1], totals[count, 2] = i, x, y, z
+        count += u64(keys[i] != last)
+        last = keys[i]
+        if last >= 0:
+            x, y, z = x + points[i, 0], y + points[i, 1], z + points[i, 2]
+    starts[count], totals[count, 0], totals[count, 1], totals[count, 2] = len(keys), x, y, z
+    return starts[: count + u64(1)], totals

@@ -4,17 +4,20 @@ BLAS repacks the weights at every call and wakes its threads, which costs more t
 products themselves.
 """
 
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic
 
-from fspc_ros.geometry.jit import f32, kernel
+from fspc_ros.geometry.jit import kernel, repeated
 
 _ROWS, _COLUMNS = 6, 16  # a tile of sums, which fits in the registers of AVX2 and of NEON
+_ROOM_FOR_PAIRS = "+avx512f" in codegen.get_host_cpu_features()
 _ROWS_IN_CACHE = 8 * _ROWS
 
 
@@ -28,6 +31,7 @@ class Affine:
         padded = np.zeros((self._inputs + 1, self._outputs + -self._outputs % _COLUMNS), np.float32)
         padded[:-1, : self._outputs] = weights
         padded[-1, : self._outputs] = 0 if bias is None else bias
+        # (panels, inputs + 1, _COLUMNS): a tile reads one from start to end. The bias comes last.
         self._panels = padded.reshape(len(padded), -1, _COLUMNS).swapaxes(0, 1).copy()
         self._least = 0.0 if rectified else -np.inf
 
@@ -42,54 +46,62 @@ class Affine:
 @kernel
 def _multiply(values: np.ndarray, panels: np.ndarray, least: float) -> np.ndarray:
     sums = np.empty((len(values), len(panels) * _COLUMNS), np.float32)
+    paired = len(panels) // 2 * 2 if _ROOM_FOR_PAIRS else 0
     for first in range(0, len(values), _ROWS_IN_CACHE):
-        for panel in range(len(panels)):
-            for row in range(first, min(first + _ROWS_IN_CACHE, len(values)), _ROWS):
-                _fill_tile(values, panels[panel], sums, row, panel * _COLUMNS, f32(least))
+        rows = range(first, min(first + _ROWS_IN_CACHE, len(values)), _ROWS)
+        for panel in range(0, paired, 2):
+            for row in rows:
+                _fill_two_tiles(values, panels, sums, row, panel, least)
+        for panel in range(paired, len(panels)):
+            for row in rows:
+                _fill_tile(values, panels, sums, row, panel, least)
     return sums
 
 
-def _tile_code(context: Any, code: Any, signature: Any, arguments: Any) -> None:
-    """LLVM's portable vectors, since Numba keeps no array in registers through a loop."""
-    values, panel, sums = (
+def _emit_tiles(tiles: int, context: Any, code: Any, signature: Any, arguments: Any) -> None:
+    """In LLVM's portable vectors, since Numba keeps no array in registers through a loop."""
+    values, panels, sums = (
         context.make_array(signature.args[i])(context, code, arguments[i]) for i in range(3)
     )
-    first, column, least = arguments[3:]
+    first_row, first_panel, least = arguments[3:]
     count, inputs = cgutils.unpack_tuple(code, values.shape)
-    outputs = code.extract_value(sums.shape, 1)
-    integer, vector = first.type, ir.VectorType(ir.FloatType(), _COLUMNS)
+    integer, vector = count.type, ir.VectorType(ir.FloatType(), _COLUMNS)
 
-    def address(array: Any, row: Any, width: Any, column: Any) -> Any:
-        return code.gep(array.data, [code.add(code.mul(row, width), column)])
+    def address(array: Any, *indices: Any) -> Any:
+        shape = cgutils.unpack_tuple(code, array.shape)
+        return cgutils.get_item_pointer2(context, code, array.data, shape, shape, "C", indices)
 
-    def panel_row(row: Any) -> Any:
-        start = address(panel, row, integer(_COLUMNS), integer(0))
+    def weights_of(panel: Any, row: Any) -> Any:
+        start = address(panels, panel, row, integer(0))
         return code.load(code.bitcast(start, vector.as_pointer()), align=4)
 
-    def repeated(value: Any) -> Any:
-        lone = code.insert_element(vector(None), value, integer(0))
-        return code.shuffle_vector(lone, lone, ir.VectorType(ir.IntType(32), _COLUMNS)(None))
-
     # A tile that overhangs the matrix repeats its last row.
-    rows, last = [code.add(first, integer(i)) for i in range(_ROWS)], code.sub(count, integer(1))
+    last = code.sub(count, integer(1))
+    rows = [code.add(first_row, integer(i)) for i in range(_ROWS)]
     rows = [code.select(code.icmp_signed("<", row, last), row, last) for row in rows]
-    totals = [cgutils.alloca_once_value(code, panel_row(inputs)) for _ in rows]  # the bias
+    places = list(product(rows, [code.add(first_panel, integer(i)) for i in range(tiles)]))
+    totals = [cgutils.alloca_once_value(code, weights_of(panel, inputs)) for _, panel in places]
     with cgutils.for_range(code, inputs) as loop:
-        weights = panel_row(loop.index)
-        for row, total in zip(rows, totals, strict=True):
-            value = repeated(code.load(address(values, row, inputs, loop.index)))
-            term = code.fmul(value, weights, flags=["contract"])
+        for (row, panel), total in zip(places, totals, strict=True):
+            value = repeated(code, code.load(address(values, row, loop.index)), _COLUMNS)
+            term = code.fmul(value, weights_of(panel, loop.index), flags=["contract"])
             code.store(code.fadd(code.load(total), term, flags=["contract"]), total)
-    for row, total in zip(rows, totals, strict=True):
-        found, floor = code.load(total), repeated(least)
+    for (row, panel), total in zip(places, totals, strict=True):
+        found, floor = code.load(total), repeated(code, least, _COLUMNS)
         found = code.select(code.fcmp_ordered("<", found, floor), floor, found)
-        target = address(sums, row, outputs, column)
+        target = address(sums, row, code.mul(panel, integer(_COLUMNS)))
         code.store(found, code.bitcast(target, vector.as_pointer()), align=4)
 
 
-@intrinsic
-def _fill_tile(
-    _: Any, values: Any, panel: Any, sums: Any, row: Any, column: Any, least: Any
-) -> Any:
-    """The three arrays are C-contiguous float32 matrices."""
-    return types.void(values, panel, sums, types.intp, types.intp, types.float32), _tile_code
+def _tile_filler(tiles: int) -> Any:
+    """The three arrays are C-contiguous float32."""
+
+    @intrinsic
+    def fill(_: Any, values: Any, panels: Any, sums: Any, row: Any, panel: Any, least: Any) -> Any:
+        signature = types.void(values, panels, sums, types.intp, types.intp, types.float32)
+        return signature, partial(_emit_tiles, tiles)
+
+    return fill
+
+
+_fill_tile, _fill_two_tiles = _tile_filler(1), _tile_filler(2)

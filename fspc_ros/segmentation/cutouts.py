@@ -22,8 +22,8 @@ class Cutout(NamedTuple):
 
 def cut_out_all(segmentation: Segmentation) -> list[Cutout]:
     voxels = segmentation.voxels
-    object_of_run = look_up(segmentation.object_of_voxel, voxels.of_run)
-    members, starts = _members(voxels.run_starts, object_of_run, segmentation.count)
+    runs = _longest_runs(voxels.run_starts, voxels.of_run, segmentation.object_of_voxel)
+    members, starts = _members(*runs, segmentation.count)
     return [cut_out(segmentation, members[start:stop]) for start, stop in pairwise(starts)]
 
 
@@ -33,6 +33,21 @@ def cut_out(segmentation: Segmentation, indices: np.ndarray) -> Cutout:
     heading, centre, size = tightest_box(points)
     box = Box(sample.origin + anchor + centre @ upright, size, upright.T @ about_z(heading))
     return Cutout(indices, points, box)
+
+
+@kernel
+def _longest_runs(
+    run_starts: np.ndarray, voxel_of_run: np.ndarray, object_of_voxel: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Join successive runs of one object, as long ones are quicker to write out."""
+    starts, objects = np.empty_like(run_starts), np.empty_like(run_starts)
+    count, last = u64(0), -2
+    for run, found in enumerate(look_up(object_of_voxel, voxel_of_run)):
+        starts[count], objects[count] = run_starts[run], found
+        count += u64(found != last)
+        last = found
+    starts[count] = run_starts[-1]
+    return starts[: count + u64(1)], objects[:count]
 
 
 @kernel

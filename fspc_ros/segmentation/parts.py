@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fspc_ros.geometry.bits import lowest_bit
 from fspc_ros.geometry.grouping import number_keys, sum_rows
-from fspc_ros.geometry.jit import f64, finite_kernel, i64, kernel
+from fspc_ros.geometry.jit import f64, finite_kernel, i64, kernel, u64
 from fspc_ros.geometry.surface import Surface
 from fspc_ros.segmentation import context
-from fspc_ros.segmentation.patches import Patches
+from fspc_ros.segmentation.patches import Patches, slots_in_other_patches
 from fspc_ros.segmentation.viewpoint import nearness_to_border
 
 # Columns of `Parts.sums`. The first ten are area and the area-weighted moments of position; all
@@ -111,17 +112,17 @@ def _border_contacts(surface: Surface, of_voxel: np.ndarray) -> tuple[np.ndarray
     rows = np.empty((len(of_voxel), CONTACT_SUMS))
     count = 0
     for voxel in range(len(of_voxel)):
-        nearest, least = -1, np.inf
-        for slot in range(surface.neighbours.shape[1]):
-            other = surface.neighbours[voxel, slot]
-            if of_voxel[other] != of_voxel[voxel] and of_voxel[other] >= 0:
-                square = 1e-12
-                for axis in range(3):
-                    square += (centres[other, axis] - centres[voxel, axis]) ** 2
-                if square < least:
-                    nearest, least = other, square
-        if nearest < 0 or of_voxel[voxel] < 0:
+        slots = slots_in_other_patches(surface, of_voxel, voxel)
+        if (slots == 0) | (of_voxel[voxel] < 0):
             continue
+        nearest, least = surface.neighbours[voxel, 0], np.inf
+        while slots:
+            other = surface.neighbours[voxel, u64(lowest_bit(slots))]
+            slots &= slots - 1
+            square = 1e-12
+            for axis in range(3):
+                square += (centres[other, axis] - centres[voxel, axis]) ** 2
+            nearest, least = other if square < least else nearest, min(square, least)
         gap, spacing = np.sqrt(least), surface.spacing[voxel]
         cosine = bend = step = 0.0
         for axis in range(3):

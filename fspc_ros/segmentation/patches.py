@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fspc_ros.geometry.bits import lowest_bit
 from fspc_ros.geometry.eigen import eigh3
 from fspc_ros.geometry.grouping import group, number_keys
-from fspc_ros.geometry.jit import f64, kernel
-from fspc_ros.geometry.surface import Surface
+from fspc_ros.geometry.jit import f64, inline_kernel, kernel, u64
+from fspc_ros.geometry.surface import MOST_NEIGHBOURS, Surface
 
 _FLAT_REACH, _ROUGH_REACH = 9.0, 3.0  # from a patch's seed, in voxel spacings
 _PLANE_TOLERANCE = 0.45  # in voxel edges
@@ -62,10 +63,12 @@ def _grow_planes(surface: Surface, seeds: np.ndarray) -> tuple[np.ndarray, int]:
             length = np.sqrt(sx * sx + sy * sy + sz * sz)
             nx, ny, nz = sx / length, sy / length, sz / length
             offset = (nx * x + ny * y + nz * z) / done
-            for slot in range(surface.neighbours.shape[1]):
-                other = surface.neighbours[voxel, slot]
-                if of_voxel[other] >= 0:
-                    continue
+            free = 0
+            for slot in range(MOST_NEIGHBOURS):
+                free |= (of_voxel[surface.neighbours[voxel, slot]] < 0) << slot
+            while free:
+                other = surface.neighbours[voxel, u64(lowest_bit(free))]
+                free &= free - 1
                 dx = centres[other, 0] - centres[seed, 0]
                 dy = centres[other, 1] - centres[seed, 1]
                 dz = centres[other, 2] - centres[seed, 2]
@@ -90,28 +93,36 @@ def _settle_borders(surface: Surface, planes: Patches, of_voxel: np.ndarray) -> 
     """Give each border voxel to the nearest plane beside it: normals are blurred at a crease."""
     settled = of_voxel.copy()
     for voxel in range(len(of_voxel)):
-        own = tried = of_voxel[voxel]
-        if own >= 0 and surface.roughness[voxel] < 0.12:
+        own, slots = of_voxel[voxel], slots_in_other_patches(surface, of_voxel, voxel)
+        if (slots == 0) | ((own >= 0) & (surface.roughness[voxel] < 0.12)):
             continue
         least = _PLANE_TOLERANCE * surface.sizes[voxel]
         if own >= 0:
             least = 0.7 * _off_plane(planes, own, surface.centres, voxel)
-        for slot in range(surface.neighbours.shape[1]):
-            patch = of_voxel[surface.neighbours[voxel, slot]]
-            if patch >= 0 and patch != own and patch != tried:
-                tried, distance = patch, _off_plane(planes, patch, surface.centres, voxel)
-                if distance < least:
-                    settled[voxel], least = patch, distance
+        while slots:
+            patch = of_voxel[surface.neighbours[voxel, u64(lowest_bit(slots))]]
+            slots &= slots - 1
+            distance = _off_plane(planes, patch, surface.centres, voxel)
+            own, least = patch if distance < least else own, min(distance, least)
+        settled[voxel] = own
     return settled
 
 
-@kernel
+@inline_kernel
+def slots_in_other_patches(surface: Surface, of_voxel: np.ndarray, voxel: int) -> int:
+    """A bit for each of a voxel's neighbours."""
+    slots, own = 0, of_voxel[voxel]
+    for slot in range(MOST_NEIGHBOURS):
+        patch = of_voxel[surface.neighbours[voxel, slot]]
+        slots |= ((patch >= 0) & (patch != own)) << slot
+    return slots
+
+
+@inline_kernel
 def _off_plane(planes: Patches, patch: int, centres: np.ndarray, voxel: int) -> float:
-    distance = 0.0
+    distance, row = 0.0, u64(patch)
     for axis in range(3):
-        distance += planes.normals[patch, axis] * (
-            centres[voxel, axis] - planes.centres[patch, axis]
-        )
+        distance += planes.normals[row, axis] * (centres[voxel, axis] - planes.centres[row, axis])
     return abs(distance)
 
 

@@ -15,7 +15,7 @@ from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.geometry.grouping import cell_key
 from fspc_ros.geometry.jit import f32, kernel
 from fspc_ros.geometry.surface import Surface, surface_of
-from fspc_ros.geometry.voxels import Voxels, near_origin, voxels_of_keys
+from fspc_ros.geometry.voxels import Voxels, near_origin, voxels_by
 from fspc_ros.io.cloud import as_points
 from fspc_ros.segmentation.viewpoint import seen_from_origin
 
@@ -59,7 +59,7 @@ def sample_cloud(
     reach = (settings.min_range, settings.max_range) if is_view else (0.0, math.inf)
     body = np.array(settings.self_filter) - np.tile(origin, 2)
     crop = Crop(*np.array([*reach, *body], np.float32))
-    voxels = voxels_of_keys(points, _keys(points.ravel(), crop, size, is_view))
+    voxels = voxels_by(points, lambda some: _keys(some.ravel(), crop, size, is_view))
 
     sizes = np.full(len(voxels.centres), size / unit, np.float32)
     if is_view:
