@@ -12,15 +12,14 @@ import numpy as np
 import torch
 
 from fspc_ros import __version__
-from fspc_ros.compute import pick_device, small_inference
-from fspc_ros.features.layers import fold_batch_norm
+from fspc_ros.compute import pick_device
 from fspc_ros.features.model import SHIPPED, EncoderModel, Reference, load_encoder
 from fspc_ros.features.sampling import pack
 from fspc_ros.features.size import SIZE_COLUMNS, size_code
 from fspc_ros.geometry.sharing import share
+from fspc_ros.networks.layers import fold_batch_norm
 
 _BATCH = 256  # Objects prepared at once, which bounds the memory of a long list.
-_WORTH_SHARING = 4
 _log = logging.getLogger(__name__)
 
 
@@ -33,7 +32,8 @@ class Encoder:
     def __init__(self, model: str | Path | None = None, device: str = "auto") -> None:
         path = Path(model).expanduser() if model else SHIPPED
         modified = path.stat().st_mtime_ns if path.is_file() else 0
-        self._on_cpu, self._reference, self.fingerprint = _loaded(path.resolve(), modified)
+        loaded = _loaded(path.resolve(), modified)
+        self._model, self._on_cpu, self._reference, self.fingerprint = loaded
         self.dimension = self._on_cpu.dimension + SIZE_COLUMNS
         self.size_columns = SIZE_COLUMNS
         self.device = pick_device(device)
@@ -67,9 +67,7 @@ class Encoder:
         def describe(piece: int) -> None:
             part = parts[piece]
             inputs, sizes = model.architecture.prepare(packed[part], counts[part])
-            with small_inference():
-                shapes = model(torch.from_numpy(inputs), torch.from_numpy(sizes), use_size)
-            out[part] = _with_size(shapes.numpy(), sizes, use_size)
+            out[part] = _with_size(model(inputs, sizes, use_size), sizes, use_size)
 
         share(describe, len(parts))
 
@@ -79,15 +77,12 @@ class Encoder:
         """False if the GPU is out of memory, after which this encoder stays on the CPU."""
         device, architecture = self.device, self._on_cpu.architecture
         parts = _parts(len(out), architecture.cpu_batch)
-        prepared = {}
-
-        def prepare(piece: int) -> None:
-            prepared[piece] = architecture.prepare(packed[parts[piece]], counts[parts[piece]])
-
-        share(prepare, len(parts))
-        inputs, sizes = (np.concatenate([prepared[i][k] for i in sorted(prepared)]) for k in (0, 1))
+        prepared = share(
+            lambda i: architecture.prepare(packed[parts[i]], counts[parts[i]]), len(parts)
+        )
+        inputs, sizes = map(np.concatenate, zip(*prepared, strict=True))
         try:
-            model = self._on_gpu = self._on_gpu or _in_half_precision(self._on_cpu, device)
+            model = self._on_gpu = self._on_gpu or _in_half_precision(self._model, device)
             with torch.inference_mode():
                 sent = (torch.from_numpy(array).to(device).half() for array in (inputs, sizes))
                 shapes = model(*sent, use_size).cpu()
@@ -103,8 +98,8 @@ class Encoder:
 
 
 def _parts(count: int, most: int) -> list[slice]:
-    """Even pieces for two cores, unless there is too little work to be worth a second thread."""
-    pieces = 1 if count < _WORTH_SHARING else 2 * math.ceil(count / most / 2)
+    """Even pieces for two cores."""
+    pieces = min(count, 2 * math.ceil(count / most / 2))
     return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
 
 
@@ -120,9 +115,9 @@ def _in_half_precision(model: EncoderModel, device: torch.device) -> EncoderMode
 
 
 @lru_cache(maxsize=4)
-def _loaded(path: Path, _modified: int) -> tuple[EncoderModel, Reference, str]:
+def _loaded(path: Path, _modified: int) -> tuple[EncoderModel, EncoderModel, Reference, str]:
     model, reference = load_encoder(path)
     fold_batch_norm(model)
     # The release counts too, as the inputs and the size code are not in the file.
     digest = hashlib.sha256(__version__.encode() + path.read_bytes())
-    return model, reference, digest.hexdigest()[:16]
+    return model, model.compiled(), reference, digest.hexdigest()[:16]
