@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from rclpy.node import Node
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_POLL_SECONDS = 0.1
 
 
 class Program(Protocol):
@@ -86,11 +88,13 @@ def _serve(node: "Node", program: Program, exit_codes: SimpleQueue[int]) -> int:
     from fspc_ros.ros.lanes import start_lanes
 
     lanes = start_lanes(node, program.lanes, on_end=lambda: exit_codes.put(0))
-    code = exit_codes.get()
+    while exit_codes.empty():
+        # Polled: another thread may catch a signal, whose handler then waits for this one to run.
+        time.sleep(_POLL_SECONDS)
     for lane in lanes:
         lane.close()
     program.close()
-    return code
+    return exit_codes.get()
 
 
 def _report(error: BaseException | None) -> int:

@@ -49,9 +49,8 @@ class Probe(Client):
         self._stack.push(self._test_stack.pop_all())
 
     def close(self):
-        with self._stack, self._test_stack:
-            pass
-        super().close()
+        with ExitStack() as last, self._stack, self._test_stack:
+            last.callback(super().close)
 
     def launch(self, executable="classify", *ros_arguments, env=None, **parameters):
         """Start a node in the probe's namespace, and don't wait for it."""

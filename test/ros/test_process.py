@@ -71,6 +71,13 @@ def test_the_viewer_is_served_on_loopback_and_an_idle_node_stops_cleanly(probe):
     assert "Traceback" not in probe.log
 
 
+def test_a_signal_that_another_thread_catches_stops_the_node(probe):
+    """As one may after Ctrl-Z. Linux hands a signal that names a thread to that thread."""
+    node = probe.start()
+    os.kill(int(os.listdir(f"/proc/{node.pid}/task")[-1]), signal.SIGTERM)
+    assert node.wait(30) == 0
+
+
 def test_sigterm_stops_a_node_that_is_still_warming_up(probe):
     node = probe.launch(bank=probe.bank)
     probe.wait_for_log("The bank")
