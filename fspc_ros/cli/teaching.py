@@ -1,6 +1,6 @@
 """What `fspc teach` does. Each function returns the names and boxes of what it taught."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -12,8 +12,8 @@ from fspc_ros.fewshot.bank import Bank
 from fspc_ros.fewshot.clouds import kept_points
 from fspc_ros.geometry.boxes import Box, fit_box
 from fspc_ros.io.sources import is_bag
+from fspc_ros.mapping.queries import id_at
 
-_REACH_METRES = 0.3  # From a point to the object that it picks.
 # An organised cloud of one object is a small crop, or has the rest of the image masked out.
 _FRAME_POINTS, _MOST_OF_AN_IMAGE = 320 * 240, 0.5
 _LARGEST_METRES = 40.0  # A tree or a lorry fits. More is a scene, or millimetres.
@@ -36,21 +36,29 @@ def teach_pick(
     point: Sequence[float] | None,
 ) -> tuple[str, Box]:
     """One object of a scene, or the distinct views of one in a bag's map."""
+
+    def choose(boxes: dict[int, Box], points_of: Callable[[int], np.ndarray]) -> int:
+        if not boxes:
+            raise InputError(f"{source} has no objects to pick from: `fspc classify` will say why")
+        if point is not None:
+            return id_at(point, boxes, points_of, recognition.segmentation.voxel_size)
+        if object_id not in boxes:
+            raise InputError(f"{source} has no object {object_id}; it has {sorted(boxes)}")
+        return object_id
+
     if is_bag(source):
         with recognition.perception() as perception:
             for scan in recognition.scans(source):
                 perception.process(scan)
             boxes = {found.id: found.box for found in perception.view().objects}
-            chosen = _choose(boxes, source, object_id, point)
+            chosen = choose(boxes, perception.shape)
             perception.teach_object(label, chosen, f"{source.name} object {chosen}")
     else:
         scan = next(recognition.scans(source))
-        found = recognition.pipeline().process(scan.xyz, scan.up)
-        boxes = {number: detection.box for number, detection in enumerate(found, 1)}
-        chosen = _choose(boxes, source, object_id, point)
-        Bank(recognition.bank).add(
-            label, [found[chosen - 1].points], f"{source.name} object {chosen}"
-        )
+        found = dict(enumerate(recognition.pipeline().process(scan.xyz, scan.up), 1))
+        boxes = {number: detection.box for number, detection in found.items()}
+        chosen = choose(boxes, lambda number: scan.xyz.reshape(-1, 3)[found[number].indices])
+        Bank(recognition.bank).add(label, [found[chosen].points], f"{source.name} object {chosen}")
     return f"object {chosen} of {source}", boxes[chosen]
 
 
@@ -72,23 +80,3 @@ def object_in(recognition: Recognition, source: Path) -> np.ndarray:
             "object out of it with --object or --at"
         )
     return points @ object_rotation(scan).T.astype(np.float32)
-
-
-def _choose(
-    boxes: dict[int, Box], source: Path, object_id: int | None, point: Sequence[float] | None
-) -> int:
-    if not boxes:
-        raise InputError(f"{source} has no objects to pick from: `fspc classify` will say why")
-    if point is None:
-        if object_id not in boxes:
-            raise InputError(f"{source} has no object {object_id}; it has {sorted(boxes)}")
-        return object_id
-    # Inside several boxes, as with a mug on a shelf, the smallest is meant.
-    distance, _, nearest = min(
-        (float(box.distance(np.array(point))), box.size.prod(), n) for n, box in boxes.items()
-    )
-    if not distance <= _REACH_METRES:
-        raise InputError(
-            f"no object is at {point}: the nearest, {nearest}, is {distance:.2f} m away"
-        )
-    return nearest

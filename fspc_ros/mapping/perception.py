@@ -4,7 +4,6 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +19,7 @@ from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping import storage
 from fspc_ros.mapping.mapper import Mapper, warm_up_mapping
-from fspc_ros.mapping.queries import nearest_first, track_at, worth_naming
+from fspc_ros.mapping.queries import id_at, nearest_first, worth_naming
 from fspc_ros.mapping.relabelling import relabel
 from fspc_ros.mapping.track import Track
 from fspc_ros.mapping.view import Lesson, TrackedObject, View
@@ -99,7 +98,9 @@ class Perception:
 
     def object_at(self, point: ArrayLike) -> TrackedObject:
         with self._lock:
-            return track_at(self._mapper.map.reported(), point, self._mapper.cell).report()
+            boxes = {track.id: track.box for track in self._mapper.map.reported()}
+            voxel_size = self._mapper.segmentation.voxel_size
+            return self.object(id_at(point, boxes, self.shape, voxel_size))
 
     def shape(self, object_id: int) -> np.ndarray:
         """An object's fused points (n, 3)."""
@@ -196,13 +197,10 @@ class Perception:
         return len(tracks)
 
     def export(self, path: str | Path) -> int:
-        """Write `as_json` to a file. Returns the number of objects."""
+        """Write the objects as JSON. Returns the number of objects."""
         view = self.view()
         storage.write_json(path, view)
         return len(view.objects)
-
-    def as_json(self) -> dict[str, Any]:
-        return storage.as_json(self.view())
 
     def _show(self, view: View) -> View:
         current = self._mapper.map

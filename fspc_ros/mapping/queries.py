@@ -1,16 +1,17 @@
 """Questions that users ask of a map."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fspc_ros.errors import InputError
+from fspc_ros.geometry.boxes import Box
 from fspc_ros.mapping.track import Track
 from fspc_ros.mapping.view import TrackedObject
 
-_CLICK_REACH = 5  # cells
+_ON_SURFACE, _REACH = 3, 10  # voxels
 
 
 def nearest_first(
@@ -22,22 +23,33 @@ def nearest_first(
     return sorted(found, key=lambda each: float(np.linalg.norm(each.box.center - point)))
 
 
-def track_at(tracks: Sequence[Track], where: ArrayLike, cell: float) -> Track:
-    """The object that a point is on, in or near."""
+def id_at(
+    where: ArrayLike,
+    boxes: Mapping[int, Box],
+    points_of: Callable[[int], np.ndarray],
+    voxel_size: float,
+) -> int:
+    """The object on whose surface a point is, or else the nearest box, and of those the smallest.
+
+    Boxes overlap: a click on a table may be in a chair's box, and a mug's centre is in its shelf's.
+    """
     point = _point(where)
-    if not tracks:
+    if not boxes:
         raise InputError("no object has been seen yet")
-    gaps = [float(track.box.distance(point)) for track in tracks]
-    near = [each for each in zip(tracks, gaps, strict=True) if each[1] <= _CLICK_REACH * cell]
+    gaps = {number: float(box.distance(point)) for number, box in boxes.items()}
+    near = [number for number, gap in gaps.items() if gap <= _REACH * voxel_size]
     if not near:
         x, y, z = point
         raise InputError(
-            f"no object is at ({x:.2f}, {y:.2f}, {z:.2f}): the nearest is {min(gaps):.2f} m away"
+            f"no object is at ({x:.2f}, {y:.2f}, {z:.2f}): "
+            f"the nearest is {min(gaps.values()):.2f} m away"
         )
-    # Boxes overlap, as a table's does a chair's, so the surface decides.
-    return min(
-        near, key=lambda each: np.linalg.norm(each[0].points() - point, axis=1).min() + each[1]
-    )[0]
+
+    def rank(number: int) -> tuple[float, float, float]:
+        off_surface = np.linalg.norm(points_of(number) - point, axis=1).min()
+        return min(off_surface, _ON_SURFACE * voxel_size), gaps[number], boxes[number].size.prod()
+
+    return min(near, key=rank)
 
 
 def worth_naming(tracks: Sequence[Track]) -> list[Track]:

@@ -51,9 +51,8 @@ class _StoredObject(_Record):
     stamp: float
     range: float = Field(gt=0)
     views: Annotated[list[_StoredView], Field(min_length=1)]
-    lessons: list[
-        tuple[int, float]
-    ]  # id and time, which together find an exemplar in its bank only
+    # Each exemplar's id and time, which together find it in its own bank only.
+    lessons: list[tuple[int, float]]
 
 
 class _Header(_Record):
@@ -162,13 +161,10 @@ def read_map(path: str | Path) -> Contents:
             )
 
 
-def as_json(view: View) -> dict[str, Any]:
-    objects = [found.as_json() for found in view.objects]
-    return {_FORMAT: FORMAT_VERSION, "frame_id": view.frame_id, "objects": objects}
-
-
 def write_json(path: str | Path, view: View) -> None:
-    text = json.dumps(as_json(view), indent=1, ensure_ascii=False) + "\n"
+    objects = [found.as_json() for found in view.objects]
+    fields = {_FORMAT: FORMAT_VERSION, "frame_id": view.frame_id, "objects": objects}
+    text = json.dumps(fields, indent=1, ensure_ascii=False) + "\n"
     _replace(path, _is_export, lambda file: file.write(text.encode()))
 
 

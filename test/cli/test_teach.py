@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from fspc_ros.fewshot.bank import Bank
 from fspc_ros.io.bag_writer import write_bag
 from fspc_ros.io.cloud import Scan
+from fspc_ros.io.files import read_cloud
 
 
 def largest(objects):
@@ -37,8 +38,11 @@ def test_an_object_in_an_optical_frame_is_not_taught_lying_down(fspc, shapes):
 @pytest.mark.parametrize("by_point", [False, True])
 def test_a_picked_object_is_named_afterwards(fspc, request, source, by_point):
     path = request.getfixturevalue(source)
-    found = largest(fspc("classify", path, "--json").records[-1]["objects"])
-    pick = ("--at", *found["center"]) if by_point else ("--object", found["id"])
+    found = largest(fspc("classify", path, "--json", "--labelled", "l.ply").records[-1]["objects"])
+    cloud = read_cloud("l.ply")
+    surface = cloud.xyz[cloud.fields["object_id"] == found["id"]]
+    click = surface[np.linalg.norm(surface - surface.mean(axis=0), axis=1).argmin()]
+    pick = ("--at", *click) if by_point else ("--object", found["id"])
     assert f"object {found['id']} of" in fspc("teach", "desk", path, *pick, "--bank", "b.db").out
     after = fspc("classify", path, "--json", "--bank", "b.db").records[-1]
     assert largest(after["objects"])["label"] == "desk"
