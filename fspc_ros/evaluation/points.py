@@ -41,8 +41,9 @@ def iou(confusion: Confusion) -> np.ndarray:
 
 
 def split_by_room(dataset: Dataset) -> tuple[Dataset, Dataset]:
-    """Rooms to train on, and every third room to test on."""
-    rooms = [room for room in dataset.rooms if (room.labels >= 0).any()]
+    """Rooms to train on, and every third room by name to test on."""
+    labelled = (room for room in dataset.rooms if (room.labels >= 0).any())
+    rooms = sorted(labelled, key=lambda room: room.name)
     if len(rooms) < 2:
         raise InputError(f"a split by room needs two labelled rooms, and there are {len(rooms)}")
     training = [room for index, room in enumerate(rooms) if index % HELD_OUT_EVERY]

@@ -1,7 +1,7 @@
 """Scans from whatever a user points at: a bag, a cloud file, or a folder of either."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -56,24 +56,42 @@ def find_sources(path: Path | str) -> list[Path]:
         return [path.parent]
     if not path.is_dir() or is_bag(path):
         return [path]
-    found = list(_walk(path))
+    found = files_below(path, is_bag)
     if not found:
         raise InputError(
             f"{path} holds no bag or cloud file ({', '.join([*BAG_SUFFIXES, *FORMATS])})"
         )
-    return [source for source in found if source.suffix.lower() != _DOUBTFUL_SUFFIX] or found
+    return found
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    for entry in sorted(folder.iterdir(), key=_natural_key):
-        if entry.name.startswith("."):
-            continue
-        if is_bag(entry) or (entry.is_file() and entry.suffix.lower() in FORMATS):
-            yield entry
-        elif entry.is_dir() and not (
-            entry.is_symlink() and folder.resolve().is_relative_to(entry.resolve())
-        ):
-            yield from _walk(entry)
+def only_source(path: Path) -> Path:
+    source, *more = find_sources(path)
+    if more:
+        raise InputError(f"{path} holds {1 + len(more)} bags or files: give one of them")
+    return source
+
+
+def files_below(folder: Path, is_whole: Callable[[Path], bool]) -> list[Path]:
+    """Cloud files at any depth, and entries that are one input as a whole, such as a bag."""
+
+    def walk(folder: Path, above: set[Path]) -> Iterator[Path]:
+        for entry in sorted(folder.iterdir(), key=_natural_key):
+            if entry.name.startswith("."):
+                continue
+            if is_whole(entry) or (entry.is_file() and entry.suffix.lower() in FORMATS):
+                yield entry
+            elif entry.is_dir() and (target := entry.resolve()) not in above:  # Links may loop.
+                yield from walk(entry, above | {target})
+
+    found = list(walk(folder, {folder.resolve(), *folder.resolve().parents}))
+    return [entry for entry in found if entry.suffix.lower() != _DOUBTFUL_SUFFIX] or found
+
+
+def each_once(paths: Iterable[Path], find: Callable[[Path], list[Path]]) -> list[Path]:
+    """What `find` gives for all the paths, made absolute."""
+    # A linked file keeps its own name: in a data store, its target has no suffix.
+    absolute = (p.resolve() if p.is_dir() else p.parent.resolve() / p.name for p in paths)
+    return list(dict.fromkeys(found for path in absolute for found in find(path)))
 
 
 def _natural_key(path: Path) -> list[str | int]:

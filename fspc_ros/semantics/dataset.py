@@ -1,7 +1,7 @@
 """Labelled rooms on disk: S3DIS's folders, and cloud files with a label field."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,7 +9,8 @@ import numpy as np
 
 from fspc_ros.errors import InputError
 from fspc_ros.io.cloud import METRES_PER_UNIT, Cloud
-from fspc_ros.io.files import FORMATS, read_cloud, reading
+from fspc_ros.io.files import read_cloud, reading
+from fspc_ros.io.sources import each_once, files_below
 from fspc_ros.semantics.room import UNLABELLED, Room, as_labels, checked_room
 
 ANNOTATIONS = "Annotations"  # In S3DIS, a room's folder of one CLASS_NUMBER.txt an object.
@@ -65,26 +66,19 @@ def renumbered(labels: np.ndarray, numbers: dict[int, int]) -> np.ndarray:
 
 
 def find_rooms(paths: Sequence[Path]) -> list[Path]:
-    """Cloud files and S3DIS room folders, each once, absolute and in a steady order."""
-    sources: list[Path] = []
-    for path in paths:
-        found = list(_rooms_below(path.resolve())) if path.is_dir() else [path]
-        if not found:
-            raise InputError(f"{path} holds neither cloud files nor S3DIS rooms")
-        sources += [source.parent.resolve() / source.name for source in found]
-    return list(dict.fromkeys(sources))
+    """Cloud files and S3DIS room folders, each once, absolute and in natural order."""
+    return each_once(paths, _rooms_at)
 
 
-def _rooms_below(folder: Path) -> Iterator[Path]:
-    if (folder / ANNOTATIONS).is_dir():
-        yield folder
-        return
-    for path in sorted(folder.glob("[!.]*")):
-        if path.is_dir():
-            yield from _rooms_below(path)
-        # S3DIS keeps a read-me and tables of angles as .txt beside its rooms.
-        elif path.suffix.lower() in FORMATS and path.suffix.lower() != ".txt":
-            yield path
+def _rooms_at(path: Path) -> list[Path]:
+    found = files_below(path, _is_s3dis) if path.is_dir() and not _is_s3dis(path) else [path]
+    if not found:
+        raise InputError(f"{path} holds neither cloud files nor S3DIS rooms")
+    return found
+
+
+def _is_s3dis(path: Path) -> bool:
+    return (path / ANNOTATIONS).is_dir()
 
 
 def read_source(path: Path, label_field: str | None = None) -> Source:

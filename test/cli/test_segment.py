@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 
 from fspc_ros.io.files import read_cloud, write_cloud
@@ -21,6 +23,15 @@ def test_segment_picks_a_cloud_of_a_bag(fspc, bag):
     beyond = fspc("segment", bag, "--index", 6)
     assert beyond.code == 1
     assert "only 6" in beyond.err
+
+
+def test_a_folder_stands_for_its_one_input(fspc, scene, tmp_path):
+    (tmp_path / "in").mkdir()
+    shutil.copy(scene, "in/a.npy")
+    assert fspc("segment", "in", "-o", "out.ply").code == 0
+    assert read_cloud("out.ply").fields["object_id"].max() > 0
+    shutil.copy(scene, "in/b.npy")
+    assert "holds 2 bags or files" in fspc("segment", "in").err
 
 
 def test_evaluate_segments_scores_a_labelled_scan(fspc, scene, tmp_path):

@@ -161,3 +161,11 @@ def test_a_folder_gives_its_bags_and_clouds_in_natural_order(tmp_path, points):
         (tmp_path / name).touch()
     (tmp_path / "day" / "loop").symlink_to(tmp_path)
     assert [path.name for path in find_sources(tmp_path)] == ["run", "s2.PCD", "s10.xyz"]
+
+
+def test_folders_that_link_to_each_other_are_walked_once(tmp_path):
+    for name, other in ("ab", "ba"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / f"{name}.xyz").touch()
+        (tmp_path / name / "link").symlink_to(tmp_path / other)
+    assert [path.name for path in find_sources(tmp_path / "a")] == ["a.xyz", "b.xyz"]

@@ -35,6 +35,14 @@ def test_s3dis_rooms_share_their_class_numbers(tmp_path):
     assert dataset.rooms[0].colors[2].tolist() == [10, 20, 1]
 
 
+def test_rooms_are_found_as_any_other_input_is(tmp_path):
+    for name in ("room10.txt", "room2.txt"):
+        (tmp_path / name).write_text("x y z label\n0 0 0 4\n")
+    (tmp_path / "loop").symlink_to(tmp_path)
+    rooms = read_dataset([tmp_path, tmp_path / "room2.txt"]).rooms
+    assert [(room.name, *room.labels) for room in rooms] == [("room2.txt", 4), ("room10.txt", 4)]
+
+
 def test_cloudcompare_s_fields_are_found_and_nan_is_unlabelled(tmp_path):
     write_cloud(tmp_path / "a.ply", XYZ, fields={"scalar_Label": np.float32([3, np.nan, 0, 3])})
     assert read_dataset([tmp_path]).rooms[0].labels.tolist() == [3, -1, 0, 3]

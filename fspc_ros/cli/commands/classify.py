@@ -51,13 +51,11 @@ def command(
     from fspc_ros.cli.fleet import spread, stamped
     from fspc_ros.cli.recognition import Recognition, absolute, segmentation_settings
     from fspc_ros.fewshot.bank import Bank
-    from fspc_ros.io.sources import find_sources
+    from fspc_ros.io.sources import each_once, find_sources
 
     if whole and map:
         raise InputError("--map has no use with --whole, which follows no objects")
-    # A linked file keeps its own name: in a data store, its target has no suffix.
-    paths = (p.resolve() if p.is_dir() else p.parent.resolve() / p.name for p in inputs)
-    sources = list(dict.fromkeys(source for path in paths for source in find_sources(path)))
+    sources = each_once(inputs, find_sources)
     known = Bank(bank, must_exist=bank is not None)
     settings = segmentation_settings(
         preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size

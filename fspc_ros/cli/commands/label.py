@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from fspc_ros.cli import options
-from fspc_ros.errors import InputError
 
 
 def command(
@@ -38,13 +37,11 @@ def command(
     from fspc_ros.cli.recognition import Recognition, segmentation_settings
     from fspc_ros.fewshot.bank import Bank
     from fspc_ros.io.files import check_suffix
-    from fspc_ros.io.sources import find_sources
+    from fspc_ros.io.sources import only_source
 
     if picture:
         check_suffix(picture, (".png",))
-    source, *more = find_sources(recording)
-    if more:
-        raise InputError(f"{recording} holds {1 + len(more)} bags or files: label one at a time")
+    source = only_source(recording)
     settings = segmentation_settings(preset)
     path = Bank(bank).path
     recognition = Recognition(path, settings, model, device, topic, fixed_frame, up, unit)

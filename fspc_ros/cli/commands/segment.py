@@ -28,8 +28,9 @@ def command(
     from fspc_ros.cli.exports import Exports
     from fspc_ros.cli.recognition import scans_as_told, segmentation_settings
     from fspc_ros.cli.segmenting import nth_scan, segment_scan
+    from fspc_ros.io.sources import only_source
 
-    exports = Exports(picture, labelled)
+    cloud, exports = only_source(cloud), Exports(picture, labelled)
     exports.check([cloud])
     settings = segmentation_settings(
         preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
