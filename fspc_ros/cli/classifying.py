@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fspc_ros.cli.emptiness import explain_emptiness
 from fspc_ros.cli.exports import Exports, Trail
 from fspc_ros.cli.fleet import Record
-from fspc_ros.cli.recognition import Recognition, object_rotation
+from fspc_ros.cli.recognition import Recognition, object_rotation, warn_if_empty
 from fspc_ros.fewshot.clouds import teachable_points
 from fspc_ros.geometry.boxes import fit_box
 from fspc_ros.io.cloud import Scan
@@ -31,7 +30,7 @@ class Classifying:
         for number, scan in enumerate(self.recognition.scans(source)):
             view = self._whole(scan) if self.whole else self.recognition.look(scan)
             yield _record(source, number, scan, view)
-        self._explain_emptiness(source, scan, view)
+        warn_if_empty(source, scan, view, self.recognition.segmentation)
         self.exports.write(source, scan.xyz, view.objects, view.up)
 
     def _follow(self, source: Path) -> Iterator[Record]:
@@ -46,7 +45,7 @@ class Classifying:
                 if self.exports.shows_points and view.anchored:
                     trail.add(scan, view.visible)
             yield record | ({"map": [o.as_json() for o in view.objects]} if view.anchored else {})
-            self._explain_emptiness(source, scan, view)
+            warn_if_empty(source, scan, view, self.recognition.segmentation)
             self.exports.write_map(source, perception)
         if self.exports.shows_points:
             xyz, objects = trail.scene(view.objects) if view.anchored else (scan.xyz, view.objects)
@@ -62,12 +61,8 @@ class Classifying:
         box = fit_box(points).transformed(cloud_from_upright)
         indices = np.flatnonzero(np.isfinite(scan.xyz).all(axis=-1))
         label, score = str(named.labels[0]), float(named.scores[0])
-        found = TrackedObject(1, label, score, box, indices, True, 1, scan.stamp, False)
+        found = TrackedObject(1, label, score, box, indices, stamp=scan.stamp)
         return View([found], scan.frame_id, up=upright[2], scan=scan, kept_points=len(points))
-
-    def _explain_emptiness(self, source: Path, scan: Scan, view: View) -> None:
-        if not view.objects:
-            explain_emptiness(source, scan.xyz, view.kept_points, self.recognition.segmentation)
 
 
 def _record(source: Path, number: int, scan: Scan, view: View) -> Record:

@@ -54,12 +54,13 @@ class Exports:
         xyz: np.ndarray,
         objects: Sequence[TrackedObject],
         up: np.ndarray,
+        show_labels: bool = True,
     ) -> None:
         if self.picture:
             from fspc_ros.viewer.picture import save_picture
 
             path = output_path(self.picture, source, self.root)
-            save_picture(path, xyz, objects, up, numbers=[found.id for found in objects])
+            save_picture(path, xyz, objects, up, show_ids=True, show_labels=show_labels)
         if self.labelled:
             _write_labelled(output_path(self.labelled, source, self.root), source, xyz, objects)
 

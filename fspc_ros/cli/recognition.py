@@ -1,5 +1,6 @@
 """The objects of one input, found in the same way for `classify` and for `teach`."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from fspc_ros.fewshot.bank import Bank
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.cloud import METRES_PER_UNIT, Scan
 from fspc_ros.io.sources import is_bag, scans
+from fspc_ros.mapping.emptiness import why_empty
 from fspc_ros.mapping.view import TrackedObject, View
 
 # These bring torch with them, which neither a Dask client nor a plain `teach` needs.
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     from fspc_ros.fewshot.teacher import Teacher
     from fspc_ros.mapping.perception import Perception
     from fspc_ros.pipeline import Pipeline
+
+_log = logging.getLogger(__name__)
 
 
 def absolute(path: Path | None) -> Path | None:
@@ -54,6 +58,15 @@ def scans_as_told(
         yield scan if up is None else replace(scan, up=np.array(up))
 
 
+def warn_if_empty(source: Path, scan: Scan, view: View, settings: SegmentationSettings) -> None:
+    if not view.objects:
+        _log.warning(
+            f"{source}: no objects: {why_empty(scan.xyz, view.kept_points, settings)}. Check "
+            "--preset, --min-range, --max-range, --voxel-size, --up and a file's --unit. If the "
+            "cloud is one object, use `fspc classify --whole`."
+        )
+
+
 @dataclass(frozen=True)
 class Recognition:
     """The user's choices. It pickles, so that a worker can do what this process would."""
@@ -78,7 +91,7 @@ class Recognition:
         """The objects of a cloud by itself, with ids from 1."""
         frame = self.pipeline().analyse(scan.xyz, scan.up)
         objects = [
-            TrackedObject(number, d.label, d.score, d.box, d.indices, True, 1, scan.stamp, False)
+            TrackedObject(number, d.label, d.score, d.box, d.indices, stamp=scan.stamp)
             for number, d in enumerate(frame.detections, 1)
         ]
         return View(objects, scan.frame_id, up=frame.up, scan=scan, kept_points=frame.kept_points)

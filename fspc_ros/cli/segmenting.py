@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from fspc_ros.cli.emptiness import explain_emptiness
 from fspc_ros.cli.exports import Exports
+from fspc_ros.cli.recognition import warn_if_empty
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.errors import InputError
 from fspc_ros.io.cloud import Scan
-from fspc_ros.mapping.view import TrackedObject
+from fspc_ros.mapping.view import TrackedObject, View
 from fspc_ros.segmentation.cutouts import cut_out_all
 from fspc_ros.segmentation.segmenter import Segmenter
 
@@ -27,14 +27,13 @@ def segment_scan(
 ) -> dict[str, Any]:
     """The record to print. Ids are those that `fspc classify` and `fspc teach` give a file."""
     segmentation = Segmenter(settings).split(scan.xyz, scan.up)
-    # Colours go by label, and pictures name an object without a score by its number alone.
+    # Colours go by label, so each object has its number for one.
     objects = [
-        TrackedObject(number, str(number), 0.0, box, indices, True, 1, scan.stamp, False)
+        TrackedObject(number, str(number), 1.0, box, indices)
         for number, (indices, _, box) in enumerate(cut_out_all(segmentation), 1)
     ]
-    if not objects:
-        explain_emptiness(source, scan.xyz, segmentation.kept_points, settings)
-    exports.write(source, scan.xyz, objects, segmentation.up)
+    warn_if_empty(source, scan, View(objects, kept_points=segmentation.kept_points), settings)
+    exports.write(source, scan.xyz, objects, segmentation.up, show_labels=False)
     return {
         "source": str(source),
         "up": segmentation.up.round(4).tolist(),

@@ -35,5 +35,5 @@ def draw_in_scene(path: Path, scene: np.ndarray, label: str, score: float) -> No
     from fspc_ros.viewer.picture import save_picture
 
     xyz, own = scene[:, :3], np.flatnonzero(scene[:, 3])
-    boxed = [TrackedObject(0, label, score, fit_box(xyz[own]), own, True, 1, 0.0, False)]
+    boxed = [TrackedObject(0, label, score, fit_box(xyz[own]), own)]
     save_picture(path, xyz, boxed)

@@ -1,21 +1,19 @@
 """What the map reports. These are snapshots: any thread may keep and read them."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fspc_ros.geometry.boxes import Box
-
-if TYPE_CHECKING:
-    from fspc_ros.io.sources import Scan
+from fspc_ros.io.cloud import Scan
 
 NO_INDICES = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class TrackedObject:
-    """One object of the map. `box` and `points` are in the map's frame."""
+    """One object of the map. `box` is in the map's frame."""
 
     id: int
     label: str
@@ -23,11 +21,11 @@ class TrackedObject:
     box: Box
     indices: np.ndarray
     """Into the latest cloud's `xyz.reshape(-1, 3)`; empty unless it has a segment there."""
-    visible: bool
-    sightings: int
-    stamp: float
+    visible: bool = True
+    sightings: int = 1
+    stamp: float = 0.0
     """Of the last cloud that showed it, in seconds."""
-    taught: bool
+    taught: bool = False
     """The user named this very object."""
 
     def as_json(self) -> dict[str, Any]:
@@ -54,7 +52,7 @@ class View:
     """Whether `frame_id` is a fixed frame."""
     up: np.ndarray = field(default_factory=lambda: np.array([0.0, 0.0, 1.0]))
     """In `frame_id`."""
-    scan: "Scan | None" = None
+    scan: Scan | None = None
     """The cloud itself, with its stamp, frame and pose."""
     kept_points: int = 0
     seconds: dict[str, float] = field(default_factory=dict)

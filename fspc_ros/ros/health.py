@@ -9,6 +9,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from fspc_ros.config.segmentation import SegmentationSettings
+from fspc_ros.mapping.emptiness import why_empty
 from fspc_ros.mapping.view import View
 from fspc_ros.ros.notices import Notices
 from fspc_ros.ros.sensor import Sensor
@@ -27,7 +28,8 @@ class Health:
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._timings: deque[dict[str, float]] = deque()
         self._reported = (monotonic(), 0, 0)  # When, and the counts received and processed then.
-        self._bare: tuple[float, str] | None = None  # Since when nothing is seen, and why.
+        # Since when nothing is seen, and the latest frame with its settings.
+        self._bare: tuple[float, View, SegmentationSettings] | None = None
         self._bare_said = -math.inf
         self._tf_said = ""
 
@@ -40,7 +42,7 @@ class Health:
             self._bare = None
         else:
             since = self._bare[0] if self._bare else monotonic()
-            self._bare = since, _why_no_objects(view, settings)
+            self._bare = since, view, settings
 
     def report(self, state: str, facts: dict[str, object]) -> None:
         """`state` is the message unless there is a warning. `facts` are passed on as they are."""
@@ -68,7 +70,7 @@ class Health:
             self._notices.warn(f"No clouds for {silent:.0f} s: {sensor.explain_silence()}")
         if bare and now > max(bare[0] + _BARE_SECONDS, self._bare_said + _BARE_REPEAT_SECONDS):
             self._bare, self._bare_said = None, now
-            self._notices.info(bare[1])
+            self._notices.info(_why_no_objects(*bare[1:]))
 
     def _rates(self) -> dict[str, object]:
         then, was_received, was_processed = self._reported
@@ -95,13 +97,8 @@ class Health:
 
 
 def _why_no_objects(view: View, settings: SegmentationSettings) -> str:
-    if view.kept_points:
-        cause = f"the {view.kept_points} points in range hold nothing but structure and specks"
-        knobs = "min_voxels"
-    else:
-        cause = f"no point is {settings.min_range} to {settings.max_range} m from the sensor"
-        knobs = "those ranges, self_filter"
+    assert view.scan is not None
     return (
-        f"No objects: {cause}. Check {knobs}, that the preset {settings.preset} suits the scene, "
-        "and that the unit is metres."
+        f"No objects: {why_empty(view.scan.xyz, view.kept_points, settings)}. Check preset, "
+        "min_range, max_range, min_voxels, self_filter, and that the unit is metres."
     )

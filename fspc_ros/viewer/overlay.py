@@ -13,11 +13,10 @@ from fspc_ros.geometry.boxes import BOX_EDGES
 from fspc_ros.viewer.colors import label_color
 
 _TAG_HEIGHT, _LETTER_WIDTH = 34, 11.5  # pixels
-_MAX_UNKNOWN_TAGS = 25
 
 
 def annotated(
-    image: np.ndarray, objects: Sequence[Any], outlines: np.ndarray, numbers: Sequence[int] | None
+    image: np.ndarray, objects: Sequence[Any], outlines: np.ndarray, tags: Sequence[str]
 ) -> Figure:
     """`outlines` (objects, 8, 2) holds the pixels of the boxes' corners."""
     figure = Figure(figsize=(image.shape[1] / 100, image.shape[0] / 100), dpi=100)
@@ -26,7 +25,7 @@ def annotated(
     axes.set_axis_off()
     axes.autoscale(False)
     _draw_boxes(axes, objects, outlines)
-    _draw_tags(axes, objects, outlines, numbers)
+    _draw_tags(axes, objects, outlines, tags)
     return figure
 
 
@@ -42,20 +41,15 @@ def _draw_boxes(axes: Axes, objects: Sequence[Any], outlines: np.ndarray) -> Non
 
 
 def _draw_tags(
-    axes: Axes, objects: Sequence[Any], outlines: np.ndarray, numbers: Sequence[int] | None
+    axes: Axes, objects: Sequence[Any], outlines: np.ndarray, tags: Sequence[str]
 ) -> None:
     """A tag above each box, moved along a leader line until it covers no other."""
-    crowded = sum(found.label == UNKNOWN for found in objects) > _MAX_UNKNOWN_TAGS
     taken: list[tuple[float, float, float]] = []
     for index in sorted(range(len(objects)), key=lambda i: objects[i].label == UNKNOWN):
-        found = objects[index]
-        known = found.label != UNKNOWN
-        words = [] if numbers is None else [f"#{numbers[index]}"]
-        if (known and found.score) or not (crowded or words):
-            words += [found.label[:32], f"{found.score:.0%}"] if known else [UNKNOWN]
-        if not words:
+        found, text = objects[index], tags[index]
+        if not text:
             continue
-        text = " ".join(words)
+        known = found.label != UNKNOWN
         x, y = outlines[index, 1::2].mean(axis=0)  # The middle of the top face.
         top = outlines[index, :, 1].min() - _TAG_HEIGHT / 2
         width = (len(text) + 2) * _LETTER_WIDTH

@@ -20,6 +20,7 @@ PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".pdf", ".svg")
 _WIDTH = 1600  # pixels
 _OVERSAMPLING = 2
 _MAX_POINTS = 250_000
+_MAX_UNKNOWN_TAGS = 25
 _BACKGROUND = np.array([0.985, 0.988, 0.995])
 _STRUCTURE = np.array([0.875, 0.89, 0.915])
 
@@ -29,17 +30,17 @@ def save_picture(
     xyz: np.ndarray,
     objects: Sequence[Any],
     up: ArrayLike = (0.0, 0.0, 1.0),
-    numbers: Sequence[int] | None = None,
+    show_ids: bool = False,
+    show_labels: bool = True,
 ) -> None:
     """Draw the cloud from above the origin's side, with ceilings and near walls cut away.
 
-    Objects need `box`, `label`, `score` and `indices` (None if out of view), all in the cloud's
-    frame. `numbers` go before the labels.
+    Objects need `label`, `score`, and `box` and `indices` in the cloud; with `show_ids`, an `id`.
     """
     path = Path(path)
     check_suffix(path, PICTURE_SUFFIXES)
     xyz, rotation = xyz.reshape(-1, 3), upright_rotation(up)
-    painted, owned = _paint(len(xyz), objects, numbers is not None)
+    painted, owned = _paint(len(xyz), objects, show_ids)
     kept = _sample(xyz, owned)
     points = xyz[kept] @ rotation.T
     corners = np.array([o.box.corners() for o in objects]).reshape(-1, 8, 3) @ rotation.T
@@ -52,12 +53,25 @@ def save_picture(
     camera = Camera.framing(frame, heading, _WIDTH * _OVERSAMPLING)
     shade = _contact_shadow(points[shown], owned[kept[shown]], corners)
     image = render(camera, points[shown], painted[kept[shown]] * shade[:, None] / 255, _BACKGROUND)
-    figure = annotated(
-        _shrink(image), objects, camera.project(corners)[..., :2] / _OVERSAMPLING, numbers
-    )
+    outlines = camera.project(corners)[..., :2] / _OVERSAMPLING
+    figure = annotated(_shrink(image), objects, outlines, _tags(objects, show_ids, show_labels))
     with writing(path) as draft, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # A letter that the font lacks shows as a box.
         figure.savefig(draft)
+
+
+def _tags(objects: Sequence[Any], show_ids: bool, show_labels: bool) -> list[str]:
+    """The text over each object, which may be empty."""
+    crowded = sum(found.label == UNKNOWN for found in objects) > _MAX_UNKNOWN_TAGS
+    tags = []
+    for found in objects:
+        words = [f"#{found.id}"] if show_ids else []
+        if show_labels and found.label != UNKNOWN:
+            words += [found.label[:32], f"{found.score:.0%}"]
+        elif show_labels and not (crowded or show_ids):
+            words.append(UNKNOWN)
+        tags.append(" ".join(words))
+    return tags
 
 
 def _paint(count: int, objects: Sequence[Any], numbered: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -66,12 +80,11 @@ def _paint(count: int, objects: Sequence[Any], numbered: bool) -> tuple[np.ndarr
     painted[:] = 255 * _STRUCTURE
     owned = np.zeros(count, bool)
     for index, found in enumerate(objects):
-        if found.indices is not None:
-            color = np.array(label_color(found.label))
-            if numbered and found.label == UNKNOWN:  # Faint tints show where each one ends.
-                color = 0.55 * color + 0.45 * np.array(label_color(str(index)))
-            painted[found.indices] = 0.85 * color + 0.15 * 255
-            owned[found.indices] = True
+        color = np.array(label_color(found.label))
+        if numbered and found.label == UNKNOWN:  # Faint tints show where each one ends.
+            color = 0.55 * color + 0.45 * np.array(label_color(str(index)))
+        painted[found.indices] = 0.85 * color + 0.15 * 255
+        owned[found.indices] = True
     return painted, owned
 
 

@@ -1,3 +1,4 @@
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,7 +19,7 @@ def room_with_a_crate(label, offset):
         [crate, cube * (2, 2, 1.3) + (0, 0, 1.3) + offset, [[np.nan] * 3, [1e9] * 3]]
     )
     return xyz, [
-        SimpleNamespace(label=label, score=0.9, box=fit_box(crate), indices=np.arange(3000))
+        SimpleNamespace(id=7, label=label, score=0.0, box=fit_box(crate), indices=np.arange(3000))
     ]
 
 
@@ -29,6 +30,21 @@ def test_an_object_shows_in_its_labels_colour(tmp_path, label, offset):
     tint, wanted = pixels - pixels.mean(axis=1, keepdims=True), np.array(label_color(label), float)
     wanted -= wanted.mean()
     assert (tint @ wanted > 0.5 * wanted @ wanted).mean() > 0.01
+
+
+@pytest.mark.parametrize(
+    ("label", "shown", "tag"),
+    [
+        ("chair", {}, "chair 0%"),
+        ("chair", {"show_ids": True}, "#7 chair 0%"),
+        ("chair", {"show_ids": True, "show_labels": False}, "#7"),
+        ("unknown", {}, "unknown"),
+        ("unknown", {"show_ids": True}, "#7"),
+    ],
+)
+def test_a_tag_says_what_was_asked_for(tmp_path, label, shown, tag):
+    save_picture(tmp_path / "p.svg", *room_with_a_crate(label, 0), **shown)
+    assert re.findall("<!-- (.*) -->", (tmp_path / "p.svg").read_text()) == [tag]
 
 
 def test_labels_keep_their_colours_from_release_to_release():
