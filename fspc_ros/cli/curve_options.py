@@ -1,15 +1,11 @@
 """Options of the commands that draw learning curves."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 DATA = "A labelled scan, a bank, or a folder with a subfolder of objects a class."
 
-Output = Annotated[
-    Path, typer.Option("--output", "-o", metavar="FILE", dir_okay=False, help="The HTML report.")
-]
 Start = Annotated[
     int | None,
     typer.Option(min=1, metavar="N", help="First labels a class.  [default: 10 points, 1 object]"),
@@ -24,7 +20,4 @@ Rounds = Annotated[
 ]
 Repeats = Annotated[
     int, typer.Option(min=1, max=1000, metavar="N", help="Seeds, each a new split.")
-]
-Size = Annotated[
-    bool, typer.Option(help="Use objects' metric size. Turn it off for CAD of arbitrary scale.")
 ]

@@ -9,6 +9,7 @@ import typer
 
 from fspc_ros.cli.console import print_table
 from fspc_ros.cli.labelled_objects import read_labelled
+from fspc_ros.cli.options import given
 from fspc_ros.errors import InputError
 from fspc_ros.evaluation.domains import Domain
 from fspc_ros.evaluation.learners import PointLearner
@@ -37,7 +38,7 @@ def read_domains(
 
 def schedule_for(domain: Domain, **choices: int | None) -> Schedule:
     usual = POINT_SCHEDULE if isinstance(domain.learner, PointLearner) else OBJECT_SCHEDULE
-    return replace(usual, **{name: value for name, value in choices.items() if value})
+    return replace(usual, **given(**choices))
 
 
 def publish(

@@ -26,6 +26,4 @@ def read_labelled(
     taught = [
         e for e in bank.exemplars() if e.kind == Kind.TAUGHT and (not classes or e.label in classes)
     ]
-    return [bank.points(exemplar.id) for exemplar in taught], [
-        exemplar.label for exemplar in taught
-    ]
+    return [bank.points(e.id) for e in taught], [e.label for e in taught]

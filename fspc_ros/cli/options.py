@@ -1,9 +1,27 @@
 """Options that several commands share. Use them as annotations: `preset: Preset = "room"`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
+
+
+def given(**values: Any) -> dict[str, Any]:
+    """Those that the user set; the settings classes hold the defaults."""
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def output_file(*names: str, help: str, **more: Any) -> Any:
+    return typer.Option(*names, metavar="FILE", dir_okay=False, help=help, **more)
+
+
+def _html(path: Path | None) -> Path | None:
+    if path:
+        from fspc_ros.io.files import check_suffix
+
+        check_suffix(path, (".html",))
+    return path
+
 
 BankFile = Annotated[
     Path | None,
@@ -34,6 +52,13 @@ Up = Annotated[
     tuple[float, float, float] | None,
     typer.Option(metavar="X Y Z", help="Up in the cloud's frame.  [default: TF, IMU or scene]"),
 ]
+ObjectUp = Annotated[
+    tuple[float, float, float] | None,
+    typer.Option(metavar="X Y Z", help="Up in a folder's files.  [default: 0 0 1]"),
+]
+Size = Annotated[
+    bool, typer.Option(help="Use objects' metric size. Turn it off for CAD of arbitrary scale.")
+]
 Unit = Annotated[Literal["m", "cm", "mm", "ft"], typer.Option(help="Unit of length in files.")]
 MinRange = Annotated[
     float | None,
@@ -46,6 +71,12 @@ MaxRange = Annotated[
 VoxelSize = Annotated[
     float | None, typer.Option(metavar="M", help="Edge of a voxel.  [default: the preset's]")
 ]
+Labelled = Annotated[
+    Path | None, output_file("--labelled", "-o", help="Write the points: PLY, LAS or LAZ.")
+]
+Picture = Annotated[Path | None, output_file(help="Draw the result: PNG, JPEG, PDF or SVG.")]
+Report = Annotated[Path | None, output_file(help="Write an HTML report.", callback=_html)]
+Output = Annotated[Path, output_file("--output", "-o", help="The HTML report.", callback=_html)]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random choice.")]
 Jobs = Annotated[

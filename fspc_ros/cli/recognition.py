@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fspc_ros.cli.scan_options import given
+from fspc_ros.cli.options import given
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.fewshot.bank import Bank
 from fspc_ros.geometry.transforms import upright_rotation

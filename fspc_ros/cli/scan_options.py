@@ -6,28 +6,14 @@ from typing import Annotated, Any, Literal
 import typer
 
 
-def _file(*names: str, help: str) -> Any:
-    return typer.Option(*names, metavar="FILE", dir_okay=False, help=help)
-
-
 def _number(text: str) -> Any:
     return typer.Option(metavar="N", help=text)
-
-
-def given(**values: Any) -> dict[str, Any]:
-    """Those that the user set; the settings classes hold the defaults."""
-    return {name: value for name, value in values.items() if value is not None}
 
 
 Scans = Annotated[
     list[Path],
     typer.Argument(metavar="SCAN...", help="Cloud files, S3DIS rooms, or their folders."),
 ]
-Labelled = Annotated[
-    Path | None, _file("--labelled", "-o", help="Write the scan: PLY, LAS or LAZ.")
-]
-Picture = Annotated[Path | None, _file(help="Draw it: PNG, JPEG or PDF.")]
-Report = Annotated[Path | None, _file(help="Write an HTML report.")]
 LabelField = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Field of true labels.  [default: label, class, ...]"),

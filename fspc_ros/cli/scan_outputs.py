@@ -26,14 +26,10 @@ class ScanOutputs:
 
     def check(self, sources: Sequence[Path]) -> None:
         """Refuse now what would otherwise fail, or do harm, after all the work."""
-        suffixes = (
-            (self.labelled, WRITABLE),
-            (self.picture, PICTURE_SUFFIXES),
-            (self.report, (".html",)),
-        )
-        for path, allowed in suffixes:
-            if path:
-                check_suffix(path, allowed)
+        if self.labelled:
+            check_suffix(self.labelled, WRITABLE)
+        if self.picture:
+            check_suffix(self.picture, PICTURE_SUFFIXES)
         check_not_inputs((self.labelled, self.picture), sources, self.root)
 
     def write(

@@ -12,10 +12,6 @@ from fspc_ros.cli import options
 from fspc_ros.errors import InputError
 
 
-def _output(text: str) -> Any:
-    return typer.Option(metavar="FILE", dir_okay=False, help=text)
-
-
 def command(
     context: typer.Context,
     inputs: Annotated[
@@ -24,9 +20,11 @@ def command(
     bank: options.BankFile = None,
     preset: options.Preset = "room",
     as_json: options.Json = False,
-    picture: Annotated[Path | None, _output("Draw the boxed objects: PNG, JPEG or PDF.")] = None,
-    labelled: Annotated[Path | None, _output("Write points with ids: PLY, LAS or LAZ.")] = None,
-    map: Annotated[Path | None, _output("Save a bag's map for the node, or as .json.")] = None,
+    picture: options.Picture = None,
+    labelled: options.Labelled = None,
+    map: Annotated[
+        Path | None, options.output_file(help="Save a bag's map for the node, or as .json.")
+    ] = None,
     whole: Annotated[bool, typer.Option("--whole", help="Each cloud is one object.")] = False,
     topic: options.Topic = None,
     fixed_frame: options.FixedFrame = None,

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from fspc_ros.cli import options, scan_options
-from fspc_ros.cli.scan_options import given
+from fspc_ros.cli.options import given
 
 
 def command(
@@ -30,9 +30,9 @@ def command(
     compare: Annotated[
         bool, typer.Option("--compare", help="Score every algorithm and kind of features.")
     ] = False,
-    labelled: scan_options.Labelled = None,
-    picture: scan_options.Picture = None,
-    report: scan_options.Report = None,
+    labelled: options.Labelled = None,
+    picture: options.Picture = None,
+    report: options.Report = None,
     as_json: options.Json = False,
     unit: options.Unit = "m",
     label_field: scan_options.LabelField = None,

@@ -15,10 +15,7 @@ def command(
         bool, typer.Option("--restart", help="Ask again about what was skipped or answered.")
     ] = False,
     picture: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", dir_okay=False, help="Redraw this PNG with each object in its scene."
-        ),
+        Path | None, options.output_file(help="Redraw this PNG with each object in its scene.")
     ] = None,
     preset: options.Preset = "room",
     topic: options.Topic = None,

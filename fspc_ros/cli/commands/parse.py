@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from fspc_ros.cli import options, scan_options
-from fspc_ros.cli.scan_options import given
+from fspc_ros.cli.options import given
 from fspc_ros.errors import InputError
 
 
@@ -18,9 +18,9 @@ def command(
         typer.Option(metavar="FILE", dir_okay=False, help="The labeller to apply, or to write."),
     ] = None,
     bank: options.BankFile = None,
-    labelled: scan_options.Labelled = None,
-    picture: scan_options.Picture = None,
-    report: scan_options.Report = None,
+    labelled: options.Labelled = None,
+    picture: options.Picture = None,
+    report: options.Report = None,
     as_json: options.Json = False,
     up: Annotated[
         tuple[float, float, float] | None,

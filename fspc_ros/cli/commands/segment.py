@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from fspc_ros.cli import options, scan_options
+from fspc_ros.cli import options
 
 
 def command(
     cloud: Annotated[Path, typer.Argument(metavar="INPUT", help="A cloud file or a bag.")],
-    labelled: scan_options.Labelled = None,
-    picture: scan_options.Picture = None,
+    labelled: options.Labelled = None,
+    picture: options.Picture = None,
     preset: options.Preset = "room",
     as_json: options.Json = False,
     index: Annotated[int, typer.Option(min=0, help="Which of a bag's clouds, from 0.")] = 0,

@@ -18,10 +18,7 @@ def command(
             help="One subfolder a class, of cloud or mesh files.",
         ),
     ],
-    output: Annotated[
-        Path,
-        typer.Option("--output", "-o", metavar="FILE", dir_okay=False, help="The model to write."),
-    ],
+    output: Annotated[Path, options.output_file("--output", "-o", help="The model to write.")],
     start: Annotated[
         str,
         typer.Option(
@@ -37,14 +34,9 @@ def command(
         float | None,
         typer.Option(min=1e-7, max=1, help="The peak.  [default: 0.002, or 0.0005 to fine-tune]"),
     ] = None,
-    size: Annotated[
-        bool, typer.Option(help="Learn from size. Turn it off if the files are not to scale.")
-    ] = True,
+    size: options.Size = True,
     unit: options.Unit = "m",
-    up: Annotated[
-        tuple[float, float, float] | None,
-        typer.Option(metavar="X Y Z", help="Up in the files.  [default: 0 0 1]"),
-    ] = None,
+    up: options.ObjectUp = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with a stopped run.")] = False,
     seed: options.Seed = 0,
     device: options.Device = "auto",

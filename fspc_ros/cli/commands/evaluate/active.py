@@ -10,13 +10,13 @@ from fspc_ros.cli import curve_options, options, scan_options
 
 def command(
     data: Annotated[Path, typer.Argument(exists=True, help=curve_options.DATA)],
-    output: curve_options.Output = Path("active.html"),
+    output: options.Output = Path("active.html"),
     start: curve_options.Start = None,
     batch: curve_options.Batch = None,
     rounds: curve_options.Rounds = None,
     repeats: curve_options.Repeats = 3,
     label_field: scan_options.LabelField = None,
-    size: curve_options.Size = True,
+    size: options.Size = True,
     model: options.Model = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
@@ -28,9 +28,7 @@ def command(
     from fspc_ros.config.classifier import Strategy
     from fspc_ros.evaluation.learning_curves import strategy_curves
     from fspc_ros.evaluation.learning_report import LearningReport
-    from fspc_ros.io.files import check_suffix
 
-    check_suffix(output, (".html",))
     (domain,) = read_domains([data], label_field, model, size, device)
     schedule = schedule_for(domain, start=start, batch=batch, rounds=rounds)
     strategies = get_args(Strategy)

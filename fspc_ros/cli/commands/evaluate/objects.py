@@ -37,10 +37,7 @@ def command(
             exists=True, help="A bank, or a folder with a subfolder of clouds or meshes a class."
         ),
     ],
-    output: Annotated[
-        Path,
-        typer.Option("--output", "-o", metavar="FILE", dir_okay=False, help="The HTML report."),
-    ] = Path("objects.html"),
+    output: options.Output = Path("objects.html"),
     compare: Annotated[
         list[Part] | None, typer.Option(help="What to vary; repeatable.  [default: heads, labels]")
     ] = None,
@@ -67,17 +64,12 @@ def command(
     neighbours: Annotated[
         int, typer.Option(min=1, max=100, metavar="N", help="Voters of method paper.")
     ] = 5,
-    size: Annotated[
-        bool, typer.Option(help="Use metric size. Turn it off for CAD models of arbitrary scale.")
-    ] = True,
+    size: options.Size = True,
     repeats: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Random splits.")] = 5,
     steps: Annotated[
         int, typer.Option(min=1, metavar="N", help="Training steps of the supervised PointNet.")
     ] = 1000,
-    up: Annotated[
-        tuple[float, float, float] | None,
-        typer.Option(metavar="X Y Z", help="Up in a folder's files.  [default: 0 0 1]"),
-    ] = None,
+    up: options.ObjectUp = None,
     unit: options.Unit = "m",
     model: options.Model = None,
     device: options.Device = "auto",
@@ -92,9 +84,7 @@ def command(
     from fspc_ros.evaluation.comparisons import comparisons
     from fspc_ros.evaluation.study import Study, Variant
     from fspc_ros.evaluation.study_report import StudyReport
-    from fspc_ros.io.files import check_suffix
 
-    check_suffix(output, (".html",))
     if scenario and (classes or labels or queries):
         raise InputError(
             "--scenario sets the classes and counts: drop --class, --labels and --queries"

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from fspc_ros.cli import options, scan_options
-from fspc_ros.cli.scan_options import given
+from fspc_ros.cli.options import given
 
 _SIMULATED_ROOMS = 9
 
@@ -28,7 +28,7 @@ def command(
     sweep: Annotated[
         bool, typer.Option("--sweep", help="Study the forest's neighbour and tree counts.")
     ] = False,
-    report: scan_options.Report = None,
+    report: options.Report = None,
     unit: options.Unit = "m",
     label_field: scan_options.LabelField = None,
     voxel_size: scan_options.VoxelSize = None,
@@ -46,12 +46,9 @@ def command(
     from fspc_ros.evaluation import points
     from fspc_ros.evaluation.point_report import TRIAL_COLUMNS, study_report, trial_rows
     from fspc_ros.evaluation.simulated_rooms import simulated_rooms
-    from fspc_ros.io.files import check_suffix
     from fspc_ros.semantics.dataset import read_dataset
     from fspc_ros.semantics.labeller import PointLabeller
 
-    if report:
-        check_suffix(report, (".html",))
     settings: dict[str, Any] = given(voxel_size=voxel_size, trees=trees, neighbours=neighbours)
     settings |= given(steps=steps, batch=batch, weight_decay=weight_decay, seed=seed, device=device)
     settings |= given(orthogonality=orthogonality)
@@ -66,10 +63,8 @@ def command(
         points.run_trial(each.settings.method, each, training, test, track) for each in labellers
     ]
     if cluster_labels:
-        named, forest = (
-            points.with_cluster_labels(training, seed, track),
-            PointLabeller("forest", **settings),
-        )
+        named = points.with_cluster_labels(training, seed, track)
+        forest = PointLabeller("forest", **settings)
         trials.append(points.run_trial("forest on cluster labels", forest, named, test, track))
     sweeps = points.sweep_forest(settings, training, test, track) if sweep else {}
     title = f"{len(training.rooms)} {'' if scans else 'simulated '}rooms to train on"

@@ -17,7 +17,7 @@ def command(
         typer.Argument(metavar="[SCAN]...", help="Scans with instances.  [default: simulated]"),
     ] = None,
     preset: options.Preset = "room",
-    report: scan_options.Report = None,
+    report: options.Report = None,
     up: options.Up = None,
     unit: options.Unit = "m",
     label_field: scan_options.LabelField = None,
@@ -31,13 +31,10 @@ def command(
     from fspc_ros.cli.recognition import segmentation_settings
     from fspc_ros.evaluation import segments
     from fspc_ros.evaluation.report import Report
-    from fspc_ros.io.files import check_suffix
     from fspc_ros.segmentation.segmenter import Segmenter
     from fspc_ros.semantics.dataset import read_dataset
     from fspc_ros.viewer.scan_picture import scan_picture
 
-    if report:
-        check_suffix(report, (".html",))
     if scans:
         dataset = read_dataset(scans, label_field, unit)
         names, cases = dataset.names, [(room.name, str(preset), room) for room in dataset.rooms]

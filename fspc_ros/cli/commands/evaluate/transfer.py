@@ -25,13 +25,13 @@ def command(
     methods: Annotated[
         list[Method] | None, typer.Option("--method", help="Repeatable.  [default: all]")
     ] = None,
-    output: curve_options.Output = Path("transfer.html"),
+    output: options.Output = Path("transfer.html"),
     start: curve_options.Start = None,
     batch: curve_options.Batch = None,
     rounds: curve_options.Rounds = None,
     repeats: curve_options.Repeats = 3,
     label_field: scan_options.LabelField = None,
-    size: curve_options.Size = True,
+    size: options.Size = True,
     model: options.Model = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
@@ -46,9 +46,7 @@ def command(
     from fspc_ros.cli.curves import publish, read_domains, schedule_for
     from fspc_ros.evaluation.learning_curves import transfer_curves
     from fspc_ros.evaluation.learning_report import LearningReport
-    from fspc_ros.io.files import check_suffix
 
-    check_suffix(output, (".html",))
     if source.samefile(target):
         raise InputError("source and target are the same: `fspc evaluate active` studies one")
     old, new = read_domains([source, target], label_field, model, size, device)
