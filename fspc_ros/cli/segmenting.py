@@ -36,6 +36,7 @@ def segment_scan(
     exports.write(source, scan.xyz, objects, segmentation.up, show_labels=False)
     return {
         "source": str(source),
+        "frame_id": scan.frame_id,
         "up": segmentation.up.round(4).tolist(),
         "objects": [{"id": o.id, **o.box.as_json(), "points": len(o.indices)} for o in objects],
     }

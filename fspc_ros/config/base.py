@@ -26,5 +26,7 @@ class Settings(BaseModel):
             field = fields.get(name, {})
             if "minimum" in field and "maximum" in field:
                 message += f" (valid: {field['minimum']} to {field['maximum']})"
+            if fault["type"] == "string_pattern_mismatch":
+                message = f"not a valid name. {field['description']}"
             faults.append(f"{name}={fault['input']!r}: {message}" if name else message)
         return faults

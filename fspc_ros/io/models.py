@@ -24,11 +24,8 @@ def save_model(
     path = Path(path).expanduser()
     header = json.dumps({"version": FORMAT_VERSION, "kind": kind, "metadata": metadata})
     packed = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
-    try:
-        with writing(path) as draft:
-            draft.write_bytes(safetensors.numpy.save(packed, {_HEADER: header}))
-    except OSError as error:
-        raise InputError(f"cannot write the model {path}: {error.strerror}") from error
+    with writing(path) as draft:
+        draft.write_bytes(safetensors.numpy.save(packed, {_HEADER: header}))
 
 
 def load_model(path: str | Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:

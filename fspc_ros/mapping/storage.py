@@ -194,9 +194,9 @@ def _replace(
         path = Path(name).expanduser().resolve()
         if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours(path))):
             raise InputError("something else is there, and was left as it is: choose another name")
-        with writing(path) as draft, draft.open("wb") as file:
-            write(file)
-            file.flush()
-            os.fsync(file.fileno())
     except (OSError, ValueError, BadZipFile) as error:
-        raise InputError(f"cannot write the map to {name}: {error}") from error
+        raise InputError(f"cannot write {name}: {error}") from error
+    with writing(path) as draft, draft.open("wb") as file:
+        write(file)
+        file.flush()
+        os.fsync(file.fileno())

@@ -135,6 +135,7 @@ def test_a_cloud_with_nothing_in_it_says_so(fspc, xyz):
         (("--map", "m.json"), "needs a bag"),
         (("--whole", "--map", "m.json"), "no use with --whole"),
         (("--min-range", 3, "--max-range", 2), "below max_range"),
+        (("--device", "gpu"), "auto, cpu, cuda or cuda:N"),
         (("--up", 0, 0, 0), "up must be"),
     ],
 )

@@ -19,7 +19,7 @@ def test_segment_writes_each_object_in_its_own_colour(fspc, scene, tmp_path):
 
 
 def test_segment_picks_a_cloud_of_a_bag(fspc, bag):
-    assert "objects" in fspc("segment", bag, "--index", 5).out
+    assert "objects, frame camera" in fspc("segment", bag, "--index", 5).out
     beyond = fspc("segment", bag, "--index", 6)
     assert beyond.code == 1
     assert "only 6" in beyond.err

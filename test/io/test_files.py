@@ -167,3 +167,10 @@ def test_a_mesh_is_sampled_over_its_faces(tmp_path, suffix):
     xyz = read_points(tmp_path / f"a{suffix}")
     assert_allclose(np.abs(xyz).max(axis=1), 1, atol=1e-6)
     assert (xyz[:, 2] > 0.9999).mean() == pytest.approx(1 / 6, abs=0.01)
+
+
+def test_a_file_that_cannot_be_written_is_named_and_not_its_draft(tmp_path):
+    (tmp_path / "a.ply").mkdir()
+    with pytest.raises(InputError) as refusal:
+        write_cloud(tmp_path / "a.ply", np.eye(3))
+    assert str(refusal.value) == f"cannot write {tmp_path / 'a.ply'}: Is a directory"

@@ -108,7 +108,7 @@ def test_no_other_kind_of_file_is_overwritten(stage, saved, tmp_path):
         (perception.save, tmp_path),
         (perception.save, saved / "below"),
     ]:
-        with pytest.raises(InputError, match="cannot write the map"):
+        with pytest.raises(InputError, match="cannot write"):
             write(path)
     assert len(bank) == 1
     assert perception.load(saved) == perception.save(saved) == 3

@@ -43,4 +43,6 @@ def command(
         objects = record["objects"]
         rows = ((found["id"], *box_cells(found), found["points"]) for found in objects)
         title = f"{cloud}: {len(objects)} object{'s' * (len(objects) != 1)}"
+        if scan.frame_id:
+            title += f", frame {scan.frame_id}"
         print_table(title, ("id", "centre (m)", "size (m)", "points"), rows)
