@@ -94,7 +94,8 @@ class Viewer:
         with tabs.add_tab("Embedding"):
             self._plot = gui.add_html("")
 
-    def _on_click(self, event: viser.SceneClickEvent) -> None:
+    async def _on_click(self, event: viser.SceneClickEvent) -> None:
+        """A coroutine, so that viser runs it before it looks at the page's next message."""
         origin, direction = np.array(event.ray_origin), np.array(event.ray_direction)
         direction /= np.linalg.norm(direction)
         self._actions.put(lambda: self._teaching.select(self._scene.pick(origin, direction)))

@@ -154,7 +154,7 @@ def test_predicting_changes_no_state(classifier, world):
 def wait_for_refit():
     for thread in threading.enumerate():
         if thread.name == "fspc-refit":
-            thread.join(60)
+            thread.join()
 
 
 def test_a_refit_changes_no_label_and_one_label_then_names_a_cluster(

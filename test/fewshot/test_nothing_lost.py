@@ -31,15 +31,17 @@ def kill_while_teaching(path, kills):
     for kill in range(kills):
         started, starting = os.pipe()
         if (child := os.fork()) == 0:
-            bank = Bank(path)
-            os.write(starting, b".")
+            bank, begun = Bank(path), time.monotonic()
             for seed in itertools.count(10_000 * kill):
                 first, _ = bank.add(f"class {seed % 7}", [cloud(seed), cloud(seed)[::-1]])
                 os.write(1, f"{first} {seed}\n".encode())
+                if seed == 10_000 * kill:
+                    os.write(starting, str(time.monotonic() - begun).encode())
         os.close(starting)
-        assert os.read(started, 1), "the child could not open the bank"
+        lesson_seconds = float(os.read(started, 100))
         os.close(started)
-        time.sleep(rng.uniform(0, 0.02))
+        # Not a fixed time: the kills are to hit every stage of a later lesson, on any disk.
+        time.sleep(rng.uniform(0, 2 * lesson_seconds))
         os.kill(child, signal.SIGKILL)
         assert os.waitpid(child, 0)[1] == signal.SIGKILL
         if Path(f"{path}-journal").exists():
@@ -52,7 +54,7 @@ def test_200_kills_during_teaching_lose_no_acknowledged_exemplar(bank):
     assert run.returncode == 0, run.stderr
     lines = run.stdout.splitlines()
     acknowledged = [map(int, line.split()) for line in lines if line != "torn"]
-    assert acknowledged and "torn" in lines
+    assert len(acknowledged) >= 200 and "torn" in lines
     survivor = Bank(bank.path)
     labels = {exemplar.id: exemplar.label for exemplar in survivor.exemplars()}
     for number, seed in acknowledged:

@@ -26,6 +26,8 @@ class Stage:
             Teacher(Bank(bank), FewShotClassifier(device="cpu")), None, MappingSettings(**settings)
         )
         self.perception.pipeline = self
+        # A background refit would come sooner or later than a lesson, by the machine's speed.
+        self.perception.teacher.classifier.close()
         self.things = {}
         self.stamp = 100.0
         self.map_from_world = np.eye(4)
@@ -81,15 +83,7 @@ class Stage:
 
 @pytest.fixture
 def make_stage(tmp_path):
-    stages = []
-
-    def make(bank="bank.db", **settings):
-        stages.append(Stage(tmp_path / bank, **settings))
-        return stages[-1]
-
-    yield make
-    for stage in stages:
-        stage.perception.teacher.classifier.close()
+    return lambda bank="bank.db", **settings: Stage(tmp_path / bank, **settings)
 
 
 @pytest.fixture

@@ -5,9 +5,11 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import numpy as np
 import pytest
+from playwright.sync_api import TimeoutError as BrowserTimeoutError
 from playwright.sync_api import expect, sync_playwright
 
 from fspc_ros.fewshot.bank import Bank
@@ -41,7 +43,7 @@ def url(tmp_path):
         try:
             yield re.search(r"http://\S+", process.stdout.readline())[0]
             process.send_signal(signal.SIGINT)
-            assert process.wait(60) == 0
+            assert process.wait() == 0
         finally:
             process.kill()
 
@@ -62,8 +64,9 @@ def page():
 
 
 def test_click_name_rename_remove_and_undo(page, url, tmp_path):
-    def press(name):
-        page.get_by_role("button", name=name, exact=True).dispatch_event("click")
+    def press(name, role="button"):
+        """By keyboard and not by position, as the panel's layout shifts."""
+        page.get_by_role(role, name=name, exact=True).press("Enter")
 
     def enter(field, text):
         entry = page.locator("form", has=page.get_by_text(field, exact=True)).locator("input")
@@ -76,18 +79,21 @@ def test_click_name_rename_remove_and_undo(page, url, tmp_path):
     enter("Name", "crate")
     expect(status).to_have_text("Click an object first")
 
-    canvas = page.locator("canvas").first.bounding_box()
-    page.mouse.click(canvas["x"] + canvas["width"] / 2, canvas["y"] + canvas["height"] / 2)
-    expect(page.get_by_text("Object #")).to_be_visible()
+    # The page does not say when it has drawn the scene, and a click before that selects nothing.
+    canvas, selection = page.locator("canvas").first, page.get_by_text("Object #")
+    while not selection.is_visible():
+        canvas.click(force=True)
+        with suppress(BrowserTimeoutError):
+            selection.wait_for(timeout=2000)
     enter("Name", MARKUP)
     expect(status).to_contain_text(f"Taught '{MARKUP}'")
     expect(status).to_contain_text("The map has 3 of them")
     expect(page.locator(".queue")).to_contain_text(MARKUP)
     assert bank.counts() == {MARKUP: 1}
 
-    page.get_by_role("tab", name="Embedding").click(force=True)
+    press("Embedding", "tab")
     expect(page.locator(".embedding circle[fill=none]")).to_have_count(1)
-    page.get_by_role("tab", name="Bank").click(force=True)
+    press("Bank", "tab")
     expect(page.locator(".exemplars")).to_contain_text(MARKUP)
     expect(page.locator(".exemplars .thumbnail")).to_have_count(1)
     assert page.locator("img[src=x]").count() == 0

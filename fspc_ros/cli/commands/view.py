@@ -56,5 +56,6 @@ def command(
         closing(Viewer(perception, port)) as viewer,
     ):
         perception.configure(segmentation, mapping)
+        perception.warm_up()
         typer.echo(f"Open {viewer.url} to teach the bank {choices.bank}. Ctrl-C ends.")
         Playback(perception, viewer).run(sources, choices.scans)
