@@ -11,6 +11,7 @@ from fspc_ros.io.cloud import MAX_MESSAGE_POINTS, check_size
 # PointField.datatype
 _DTYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f8"}
 _DATATYPES = {np.dtype(name): datatype for datatype, name in _DTYPES.items()}
+_CACHED_BYTES = 2**19  # Of a message, which stay in the CPU's cache from x's pass to z's.
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +40,16 @@ def decode(message: Any) -> np.ndarray:
     if missing := [name for name in "xyz" if name not in fields]:
         present = ", ".join(field.name for field in message.fields) or "none"
         raise InputError(f"the cloud has no field {missing[0]}; its fields are: {present}")
-    columns = [_column(message, fields[name], fields[name].datatype) for name in "xyz"]
+    shape = (height, width) if min(height, width) > 1 else (height * width,)
+    columns = [_column(message, fields[n], fields[n].datatype).reshape(shape) for n in "xyz"]
     doubles = any(column.itemsize == 8 for column in columns)
-    xyz = np.empty((height, width, 3), np.float64 if doubles else np.float32)
-    for axis, column in enumerate(columns):
-        xyz[..., axis] = column
+    xyz = np.empty((*shape, 3), np.float64 if doubles else np.float32)
+    rows = 1 + _CACHED_BYTES // columns[0].strides[0]
+    for start in range(0, len(xyz), rows):
+        for axis, column in enumerate(columns):
+            xyz[start : start + rows, ..., axis] = column[start : start + rows]
     _check_byte_order(xyz, message.is_bigendian)
-    return xyz if min(height, width) > 1 else xyz.reshape(-1, 3)
+    return xyz
 
 
 def decode_colors(message: Any) -> np.ndarray | None:

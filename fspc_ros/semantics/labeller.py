@@ -16,7 +16,7 @@ from fspc_ros.semantics.dataset import Dataset, renumbered
 from fspc_ros.semantics.instances import instances_of
 from fspc_ros.semantics.method import Labelling, Learner, Syllabus, Track, untracked
 from fspc_ros.semantics.room import Room, check_density, checked_room, scene_scale, thin
-from fspc_ros.semantics.tiles import MARGIN, TILE_VOXELS, Mosaic, plan_tiles
+from fspc_ros.semantics.tiles import MARGIN, TILE_VOXELS, Mosaic, Verdict, plan_tiles
 
 if TYPE_CHECKING:
     from fspc_ros.fewshot.classifier import FewShotClassifier
@@ -105,7 +105,8 @@ class PointLabeller:
 
     def predict(self, scan: ArrayLike, colors: ArrayLike | None = None) -> np.ndarray:
         """The class of each point of (N, 3) or (H, W, 3); -1 where it is not finite."""
-        return self.parse(scan, colors).labels.reshape(np.shape(scan)[:-1])
+        _, of_point, verdict = self._label(checked_room(scan, colors=colors))
+        return look_up(self._numbers(verdict.labels), of_point).reshape(np.shape(scan)[:-1])
 
     def parse(
         self,
@@ -116,19 +117,13 @@ class PointLabeller:
         tile_voxels: int = TILE_VOXELS,
     ) -> Parsed:
         """Classes and instances, flat. `tile_voxels` bounds the memory that a method takes."""
-        if self._labelling is None:
-            raise InputError("the labeller has learned nothing yet: call fit, load or untrained")
-        size = self.settings.voxel_size
-        voxels, of_point = thin(checked_room(scan, colors=colors), size, up)
-        check_density(voxels, size)
-        mosaic = Mosaic(voxels.xyz, self._margin)
-        for tile in track(plan_tiles(voxels.xyz, self._margin, tile_voxels), "Labelling"):
-            mosaic.add(tile, self._labelling.label(tile.cut_from(voxels)))
-        labels, confidence, objects = mosaic.verdict()
-        instances = instances_of(voxels.xyz, labels, objects, max(_INSTANCE_GAP, 3 * size))
+        voxels, of_point, (labels, confidence, objects) = self._label(
+            checked_room(scan, colors=colors), up, track, tile_voxels
+        )
+        gap = max(_INSTANCE_GAP, 3 * self.settings.voxel_size)
         return Parsed(
-            look_up(look_up(np.array(list(self.names), np.int32), labels), of_point),
-            look_up(instances, of_point),
+            look_up(self._numbers(labels), of_point),
+            look_up(instances_of(voxels.xyz, labels, objects, gap), of_point),
             np.append(confidence, np.float32(0))[of_point],
             self.names,
         )
@@ -153,6 +148,27 @@ class PointLabeller:
                 f"{path} does not fit this release's models: train it again"
             ) from error
         return labeller
+
+    def _label(
+        self,
+        scan: Room,
+        up: ArrayLike | None = None,
+        track: Track = untracked,
+        tile_voxels: int = TILE_VOXELS,
+    ) -> tuple[Room, np.ndarray, Verdict]:
+        """The scan's voxels, each point's voxel, and what the voxels are."""
+        if self._labelling is None:
+            raise InputError("the labeller has learned nothing yet: call fit, load or untrained")
+        voxels, of_point = thin(scan, self.settings.voxel_size, up)
+        check_density(voxels, self.settings.voxel_size)
+        mosaic = Mosaic(voxels.xyz, self._margin)
+        for tile in track(plan_tiles(voxels.xyz, self._margin, tile_voxels), "Labelling"):
+            mosaic.add(tile, self._labelling.label(tile.cut_from(voxels)))
+        return voxels, of_point, mosaic.verdict()
+
+    def _numbers(self, labels: np.ndarray) -> np.ndarray:
+        """From a method's classes, which count from 0, to the user's."""
+        return look_up(np.array(list(self.names), np.int32), labels)
 
     def _labelled_tiles(self, rooms: Sequence[Room]) -> list[Room]:
         tiles = []

@@ -7,7 +7,7 @@ Lengths are in metres, z up, with heights counted from the local floor.
 import numpy as np
 
 from fspc_ros.geometry.cells import Cells, around, cells_of, columns_of
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import f32, finite_kernel, kernel, u64
 from fspc_ros.geometry.sharing import share
 from fspc_ros.semantics.pieces import AREA, HEIGHT, NX, NY, NZ, TRAITS, X, Y, Z
 
@@ -19,7 +19,7 @@ def _bins(*edges: float, start: float = 0.0, step: float = 0.01, count: int = 30
     return np.searchsorted(edges, start + step * (np.arange(count) + 0.5)).astype(np.uint8)
 
 
-_RING_SQUARES = (0.25**2, 0.6**2)
+_RING_SQUARES = np.square([0.25, 0.6, REACH]).astype(np.float32)
 _RINGS, _HEIGHTS, _DEPTHS = 3, 8, 9
 _HEIGHT_BIN = _bins(0.12, 0.35, 0.6, 0.85, 1.15, 1.55, 2.1)
 _DEPTH_BIN = _bins(-0.6, -0.25, -0.09, -0.03, 0.03, 0.09, 0.25, 0.6, start=-1.5)
@@ -43,68 +43,54 @@ def surroundings_of(pieces: np.ndarray) -> np.ndarray:
 
 @kernel
 def _describe_cell(pieces: np.ndarray, cells: Cells, cell: int, described: np.ndarray) -> None:
-    candidates = around(cells, cell)
-    plan, near = columns_of(pieces[:, :2], candidates), np.empty(len(candidates), np.int32)
+    """`others` has a row for each column of the table, so that loops over it vectorise."""
+    others = columns_of(pieces, around(cells, cell))
+    across, near = np.empty(others.shape[1], np.float32), np.empty(others.shape[1], np.uint32)
+    bands = np.empty(len(across), np.uint32)
+    for i in range(len(bands)):
+        bands[i] = 2 * _bin(_HEIGHT_BIN, 100 * others[HEIGHT, i]) + (abs(others[NZ, i]) > 0.7)
     for row in cells.members[cells.starts[cell] : cells.starts[cell + 1]]:
-        count = 0
-        for i in range(len(candidates)):
-            dx, dy = plan[0, i] - pieces[row, X], plan[1, i] - pieces[row, Y]
-            near[count] = candidates[i]
-            count += dx * dx + dy * dy < REACH * REACH
-        _add_volumes(pieces, row, near[:count], described[row])
-        _add_planes(pieces, row, near[:count], described[row])
+        own, out, count = pieces[row], described[row], 0
+        for i in range(len(across)):
+            dx, dy = others[X, i] - own[X], others[Y, i] - own[Y]
+            across[i] = dx * dx + dy * dy
+        for i in range(len(across)):
+            near[u64(count)] = i
+            count += across[i] < _RING_SQUARES[-1]
+        for j in near[:count]:
+            ring = (across[j] > _RING_SQUARES[0]) + (across[j] > _RING_SQUARES[1])
+            out[u64(_BY_HEIGHT + 2 * _HEIGHTS * ring + bands[j])] += others[AREA, j]
+        _add_planes(own, others, near[:count], out)
+        _add_means(own, others, across, out)
 
 
-@kernel
-def _add_volumes(pieces: np.ndarray, row: int, near: np.ndarray, out: np.ndarray) -> None:
-    """Area by ring and height, and the mean traits in shells."""
-    traits = pieces.shape[1] - TRAITS
-    for other in near:
-        piece = pieces[other]
-        across = (piece[X] - pieces[row, X]) ** 2 + (piece[Y] - pieces[row, Y]) ** 2
-        height = _HEIGHT_BIN[min(max(int(100 * piece[HEIGHT]), 0), len(_HEIGHT_BIN) - 1)]
-        slot = _BY_HEIGHT + 2 * (_ring(across) * _HEIGHTS + height)
-        out[slot + (abs(piece[NZ]) > 0.7)] += piece[AREA]
-        apart = across + (piece[Z] - pieces[row, Z]) ** 2
-        if apart < REACH * REACH:
-            slot = _MEANS + _ring(apart) * (1 + traits)
-            out[slot] += piece[AREA]
-            for trait in range(traits):
-                out[slot + 1 + trait] += piece[AREA] * piece[TRAITS + trait]
-    for slot in range(_MEANS + 1 + traits, len(out)):
-        out[slot] += out[slot - 1 - traits]  # From shells to balls, which are never empty.
-    for slot in range(_MEANS, len(out), 1 + traits):
-        for trait in range(traits):
-            out[slot + 1 + trait] /= out[slot]
-
-
-@kernel
-def _add_planes(pieces: np.ndarray, row: int, near: np.ndarray, out: np.ndarray) -> None:
+@finite_kernel
+def _add_planes(own: np.ndarray, others: np.ndarray, near: np.ndarray, out: np.ndarray) -> None:
     """Area by depth along the normal, and how far the piece's own plane and column reach."""
-    own = pieces[row]
-    nx, ny, nz = own[NX], own[NY], own[NZ]
-    low = high = own[HEIGHT]
-    top, left, right, lean, ahead, behind = own[HEIGHT], 0.0, 0.0, 0.0, REACH, REACH
-    for other in near:
-        piece = pieces[other]
-        dx, dy, dz = piece[X] - own[X], piece[Y] - own[Y], piece[Z] - own[Z]
+    x, y, z, nx, ny, nz = own[X], own[Y], own[Z], own[NX], own[NY], own[NZ]
+    low = high = top = own[HEIGHT]
+    left = right = lean = f32(0)
+    ahead = behind = f32(REACH)
+    for i in near:
+        dx, dy, dz = others[X, i] - x, others[Y, i] - y, others[Z, i] - z
+        area, height = others[AREA, i], others[HEIGHT, i]
         depth, sideways = dx * nx + dy * ny + dz * nz, dy * nx - dx * ny
-        beside = dx * dx + dy * dy + dz * dz - depth * depth
-        slot = _BY_DEPTH + _DEPTH_BIN[min(max(int(100 * depth + 150), 0), len(_DEPTH_BIN) - 1)]
-        lean += piece[AREA] * min(max(depth, -0.3), 0.3)
-        if beside < 0.09:
-            out[slot] += piece[AREA]
-            if abs(depth) > 0.12:
-                ahead = min(ahead, depth) if depth > 0 else ahead
-                behind = min(behind, -depth) if depth < 0 else behind
-        if dx * dx + dy * dy < 0.04 and piece[HEIGHT] < 2.2:
-            top = max(top, piece[HEIGHT])
-        if abs(nx * piece[NX] + ny * piece[NY] + nz * piece[NZ]) > 0.9:
-            out[slot + _DEPTHS] += piece[AREA]
-            if abs(depth) < 0.04 and abs(sideways) < 0.25:
-                low, high = min(low, piece[HEIGHT]), max(high, piece[HEIGHT])
-            if abs(depth) < 0.04 and abs(dz) < 0.25:
-                left, right = max(left, -sideways), max(right, sideways)
+        in_line = dx * dx + dy * dy + dz * dz - depth * depth < f32(0.09)
+        parallel = abs(nx * others[NX, i] + ny * others[NY, i] + nz * others[NZ, i]) > f32(0.9)
+        slot = _BY_DEPTH + _bin(_DEPTH_BIN, 100 * depth + 150)
+        out[u64(slot)] += area * in_line
+        out[u64(slot + _DEPTHS)] += area * parallel
+        lean += area * min(max(depth, f32(-0.3)), f32(0.3))
+        if in_line & (abs(depth) > f32(0.12)):
+            ahead = min(ahead, depth) if depth > 0 else ahead
+            behind = min(behind, -depth) if depth < 0 else behind
+        if (dx * dx + dy * dy < f32(0.04)) & (height < f32(2.2)):
+            top = max(top, height)
+        in_plane = parallel & (abs(depth) < f32(0.04))
+        if in_plane & (abs(sideways) < f32(0.25)):
+            low, high = min(low, height), max(high, height)
+        if in_plane & (abs(dz) < f32(0.25)):
+            left, right = max(left, -sideways), max(right, sideways)
     # A normal has no side of its own. A level piece faces up, and any other the fuller side.
     if (nz if abs(nz) > 0.7 else lean) < 0:
         ahead, behind = behind, ahead
@@ -113,7 +99,7 @@ def _add_planes(pieces: np.ndarray, row: int, near: np.ndarray, out: np.ndarray)
                 first, last = start + step, start + _DEPTHS - 1 - step
                 out[first], out[last] = out[last], out[first]
     extents = (
-        low * 1.0, high * 1.0, high * 1.0 - low, top * 1.0, top * 1.0 - own[HEIGHT],
+        low, high, high - low, top, top - own[HEIGHT],
         min(left, right), left + right, abs(lean), ahead, behind,
     )  # fmt: skip
     for column in range(len(extents)):
@@ -121,5 +107,23 @@ def _add_planes(pieces: np.ndarray, row: int, near: np.ndarray, out: np.ndarray)
 
 
 @kernel
-def _ring(square: float) -> int:
-    return (square > _RING_SQUARES[0]) + (square > _RING_SQUARES[1])
+def _add_means(own: np.ndarray, others: np.ndarray, across: np.ndarray, out: np.ndarray) -> None:
+    """The area and the mean traits in balls, which hold at least the piece itself."""
+    areas = np.empty(len(across), np.float32)
+    for ring, limit in enumerate(_RING_SQUARES):
+        slot, total = _MEANS + ring * (1 + len(own) - TRAITS), f32(0)
+        for i in range(len(areas)):
+            dz, area = others[Z, i] - own[Z], others[AREA, i]
+            areas[i] = area if across[i] + dz * dz < limit else f32(0)
+            total += areas[i]
+        out[slot] = total
+        for trait in range(TRAITS, len(own)):
+            weighted = f32(0)
+            for i in range(len(areas)):
+                weighted += areas[i] * others[trait, i]
+            out[slot + 1 + trait - TRAITS] = weighted / total
+
+
+@kernel
+def _bin(bins: np.ndarray, steps: float) -> int:
+    return bins[u64(min(max(int(steps), 0), len(bins) - 1))]

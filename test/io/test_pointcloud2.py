@@ -43,6 +43,13 @@ def test_random_layouts(ros2, seed):
     assert_array_equal(decode(message), xyz)
 
 
+@pytest.mark.parametrize("shape", [(301, 100), (1, 30_100), (30_100, 1), (2, 20_000)])
+def test_a_cloud_of_several_blocks_is_copied_whole(ros2, shape):
+    xyz = np.random.default_rng(0).random((*shape, 3), np.float32)
+    message = ros2.cloud(xyz, *LAYOUTS["padding after each point"], pad=8)
+    assert_array_equal(decode(message), xyz.squeeze())
+
+
 def test_doubles_keep_map_coordinates(ros2):
     xyz = np.array([[512_345.678, 5_403_210.987, 312.001]])
     assert_array_equal(decode(ros2.cloud(xyz, *LAYOUTS["doubles"])), xyz)
