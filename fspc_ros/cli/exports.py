@@ -128,7 +128,9 @@ class Trail:
             ids[found.indices] = found.id
         rows = np.flatnonzero(self._random.random(len(xyz)) < self._share)
         ranges = np.linalg.norm(xyz[rows].astype(np.float64), axis=1)
-        rows = rows[(ranges > 0) & (ranges <= self._max_range)]
+        # A registered cloud has no range limit, and its objects may be anywhere.
+        reach = ranges[ids[rows] >= 0].max(initial=self._max_range)
+        rows = rows[(ranges > 0) & (ranges <= reach)]
         pose = np.eye(4) if scan.pose is None else scan.pose
         self._chunks.append(np.column_stack([transform(pose, xyz[rows]), ids[rows]]))
         self._size += len(rows)

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
+from fspc_ros.geometry.transforms import transform
 from fspc_ros.io.bag_writer import write_bag
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.files import read_cloud, write_cloud
@@ -62,6 +63,18 @@ def test_a_bag_gives_a_line_a_cloud_and_then_its_map(fspc, bag):
     assert set(cloud.fields["object_id"]) == {-1, *ids}
     assert abs(np.quantile(cloud.xyz[:, 2], 0.05)) < 0.1
     assert f"{len(ids)} objects in the map of 6 clouds" in fspc("classify", bag).out
+
+
+def test_a_bag_of_clouds_in_the_map_frame_keeps_its_far_points(fspc, walk_scans):
+    xyz = transform(walk_scans[0].pose, walk_scans[0].xyz.reshape(-1, 3)) + np.array([80, 0, 0])
+    write_bag("registered", [Scan(xyz, stamp=1, frame_id="map")])
+    (record,) = fspc("classify", "registered", "--json", "-o", "l.ply").records
+    ids = read_cloud("l.ply").fields["object_id"]
+    assert (
+        [(ids == o["id"]).sum() for o in record["map"]]
+        == [o["points"] for o in record["objects"]]
+        != []
+    )
 
 
 def test_a_bag_without_tf_is_tracked_in_the_sensors_frame(fspc, walk_scans):

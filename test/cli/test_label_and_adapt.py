@@ -81,6 +81,12 @@ def test_adapt_takes_the_objects_of_a_bag(fspc, label, bag):
     assert any(each.source == "adapted to walk" for each in Bank().exemplars())
 
 
+def test_the_ranges_apply_as_in_classify(fspc, label, scene):
+    label(scene, ["one"])
+    assert "shows no objects" in fspc("label", scene, "--max-range", 0.3).err
+    assert "no objects to adapt to" in fspc("adapt", scene, "--min-range", 9).err
+
+
 def test_a_pole_is_sketched_upright():
     titles, *lines = sketch(np.outer(np.linspace(0, 1, 99), [0, 0, 1])).splitlines()
     assert titles.split() == ["front", "side", "above"]

@@ -27,6 +27,9 @@ def command(
     fixed_frame: options.FixedFrame = None,
     up: options.Up = None,
     unit: options.Unit = "m",
+    min_range: options.MinRange = None,
+    max_range: options.MaxRange = None,
+    voxel_size: options.VoxelSize = None,
     model: options.Model = None,
     device: options.Device = "auto",
 ) -> None:
@@ -46,7 +49,9 @@ def command(
     if not known.counts():
         raise InputError(f"bank {known.path} has nothing to adapt: teach some objects first")
     sources = [source for path in inputs for source in find_sources(path)]
-    settings = segmentation_settings(preset)
+    settings = segmentation_settings(
+        preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
+    )
     recognition = Recognition(known.path, settings, model, device, topic, fixed_frame, up, unit)
     if objects:
         clouds = [object_in(recognition, source) for source in track(sources, "Reading")]

@@ -22,6 +22,9 @@ def command(
     fixed_frame: options.FixedFrame = None,
     up: options.Up = None,
     unit: options.Unit = "m",
+    min_range: options.MinRange = None,
+    max_range: options.MaxRange = None,
+    voxel_size: options.VoxelSize = None,
     model: options.Model = None,
     device: options.Device = "auto",
 ) -> None:
@@ -39,7 +42,9 @@ def command(
     if picture:
         check_suffix(picture, (".png",))
     source = only_source(recording)
-    settings = segmentation_settings(preset)
+    settings = segmentation_settings(
+        preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
+    )
     path = Bank(bank).path
     recognition = Recognition(path, settings, model, device, topic, fixed_frame, up, unit)
     Interview(recognition.teacher(), Questionnaire(recognition, source, restart), picture).run()
