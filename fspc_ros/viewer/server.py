@@ -53,7 +53,7 @@ class Viewer:
         self._actions: SimpleQueue[Callable[[], str]] = SimpleQueue()
         self._scene = Scene(self._server, perception)
         self._build_panel()
-        self._server.scene.on_click()(self._on_click)
+        self._server.scene.on_click()(self._on_click)  # type: ignore[arg-type]  # viser awaits it
         self._drawn: tuple[object, int | None] = (None, None)
         self._embedded: object = None
         self._embedded_at = -np.inf
