@@ -102,6 +102,19 @@ def test_text_as_people_save_it(tmp_path, text, encoding):
     assert_allclose(read_cloud(tmp_path / "a.csv").xyz, ROWS)
 
 
+@pytest.mark.parametrize("row", [0, 1])
+@pytest.mark.parametrize("cell", ["#N/A", "#DIV/0!", "#VALUE!", "#NAME?"])
+def test_a_spreadsheets_error_for_x_is_no_comment(tmp_path, cell, row):
+    lines = ["1,2,3", "4,5,6"]
+    lines.insert(row, f"{cell},8,9")
+    (path := tmp_path / "a.csv").write_text("\n".join(["#X,Y,Z", *lines]))
+    if cell == "#N/A":
+        assert_array_equal(read_cloud(path).xyz[row], [np.nan, 8, 9])
+    else:
+        with pytest.raises(InputError, match=f"line {row + 2} has '{cell[:4]}"):
+            read_cloud(path)
+
+
 def test_pts_of_two_scans(tmp_path):
     (tmp_path / "a.pts").write_text("1\n1.5 -2.25 3 -900 200 30 31\n1\n4 5.5 6.125 12 0 255 1\n")
     cloud = read_cloud(tmp_path / "a.pts")

@@ -10,7 +10,7 @@ import numpy as np
 from fspc_ros.errors import InputError
 from fspc_ros.io.cloud import MAX_FILE_POINTS, Cloud, check_size, cloud_from_columns
 from fspc_ros.io.formats.text_layout import (
-    COMMENT_MARKS,
+    COMMENT,
     PADDING,
     cells,
     find_layout,
@@ -86,7 +86,7 @@ class _Table:
                 self.promised += int(content)
             elif index < layout.first_line or content in ("", layout.header):
                 continue
-            elif not content.startswith(COMMENT_MARKS) or content.startswith("#N/A"):
+            elif not COMMENT.match(content):
                 if delimiter and line.count(delimiter) >= layout.width:
                     self._check_width(cells(line, delimiter))
                 yield line

@@ -8,7 +8,8 @@ from fspc_ros.errors import InputError
 from fspc_ros.io.cloud import METRES_PER_UNIT
 
 PADDING = ' \t\n,;|"\x1a'  # A line of nothing else is blank.
-COMMENT_MARKS = ("#", "//", "%")
+# But not a spreadsheet's error, such as #N/A or #DIV/0!, in the place of x.
+COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])|//|%")
 _DELIMITERS = (";", "|", ",", "\t", None)  # None is any run of blanks.
 _AXIS_NAMES = {
     "x": ("x", "easting", "east", "points.*:0"),  # The last is ParaView's.
@@ -74,7 +75,7 @@ def is_number(cell: str) -> bool:
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip(PADDING).startswith(COMMENT_MARKS)
+    return bool(COMMENT.match(line.lstrip(PADDING)))
 
 
 def _first_point(lines: list[str]) -> tuple[int, str | None]:
