@@ -6,6 +6,7 @@ import logging
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -33,11 +34,11 @@ class Encoder:
         path = Path(model).expanduser() if model else SHIPPED
         modified = path.stat().st_mtime_ns if path.is_file() else 0
         loaded = _loaded(path.resolve(), modified)
-        self._model, self._on_cpu, self._reference, self.fingerprint = loaded
-        self.dimension = self._on_cpu.dimension + SIZE_COLUMNS
+        self._model, self._compiled, self._reference, self.fingerprint = loaded
+        self.dimension = self._model.dimension + SIZE_COLUMNS
         self.size_columns = SIZE_COLUMNS
         self.device = pick_device(device)
-        self._on_gpu: EncoderModel | None = None
+        self._halved: EncoderModel | None = None
 
     def encode(self, clouds: Sequence[np.ndarray], use_size: bool = True) -> np.ndarray:
         """Features (N, dimension) float32 of clouds (n, 3) in metres with z up.
@@ -47,10 +48,13 @@ class Encoder:
         """
         features = np.empty((len(clouds), self.dimension), np.float32)
         for start in range(0, len(clouds), _BATCH):
-            packed, counts = pack(clouds[start : start + _BATCH], start)
-            out = features[start : start + _BATCH]
-            if self.device.type == "cpu" or not self._fill_on_gpu(out, packed, counts, use_size):
-                self._fill_on_cpu(out, packed, counts, use_size)
+            parts = _parts(
+                start, min(start + _BATCH, len(clouds)), self._model.architecture.cpu_batch
+            )
+            on_gpu = None if self.device.type == "cpu" else self._on_gpu(clouds, parts, use_size)
+            features[start : start + _BATCH] = (
+                self._on_cpu(clouds, parts, use_size) if on_gpu is None else on_gpu
+            )
         return features
 
     def reference(self, use_size: bool = True) -> tuple[np.ndarray, np.ndarray]:
@@ -58,31 +62,27 @@ class Encoder:
         stored = self._reference
         return _with_size(stored.shapes[int(use_size)], stored.sizes, use_size), stored.classes
 
-    def _fill_on_cpu(
-        self, out: np.ndarray, packed: np.ndarray, counts: np.ndarray, use_size: bool
-    ) -> None:
-        model = self._on_cpu
-        parts = _parts(len(out), model.architecture.cpu_batch)
+    def _prepared(self, clouds: Sequence[np.ndarray], part: slice) -> tuple[np.ndarray, np.ndarray]:
+        return self._model.architecture.prepare(*pack(clouds[part], part.start))
 
-        def describe(piece: int) -> None:
-            part = parts[piece]
-            inputs, sizes = model.architecture.prepare(packed[part], counts[part])
-            out[part] = _with_size(model(inputs, sizes, use_size), sizes, use_size)
+    def _on_cpu(
+        self, clouds: Sequence[np.ndarray], parts: list[slice], use_size: bool
+    ) -> np.ndarray:
+        def describe(piece: int) -> np.ndarray:
+            inputs, sizes = self._prepared(clouds, parts[piece])
+            return _with_size(self._compiled(inputs, sizes, use_size), sizes, use_size)
 
-        share(describe, len(parts))
+        return np.concatenate(share(describe, len(parts)))
 
-    def _fill_on_gpu(
-        self, out: np.ndarray, packed: np.ndarray, counts: np.ndarray, use_size: bool
-    ) -> bool:
-        """False if the GPU is out of memory, after which this encoder stays on the CPU."""
-        device, architecture = self.device, self._on_cpu.architecture
-        parts = _parts(len(out), architecture.cpu_batch)
-        prepared = share(
-            lambda i: architecture.prepare(packed[parts[i]], counts[parts[i]]), len(parts)
-        )
+    def _on_gpu(
+        self, clouds: Sequence[np.ndarray], parts: list[slice], use_size: bool
+    ) -> np.ndarray | None:
+        """None if the GPU is out of memory, after which this encoder stays on the CPU."""
+        prepared = share(lambda piece: self._prepared(clouds, parts[piece]), len(parts))
         inputs, sizes = map(np.concatenate, zip(*prepared, strict=True))
+        device = self.device
         try:
-            model = self._on_gpu = self._on_gpu or _in_half_precision(self._model, device)
+            model = self._halved = self._halved or _in_half_precision(self._model, device)
             with torch.inference_mode():
                 sent = (torch.from_numpy(array).to(device).half() for array in (inputs, sizes))
                 shapes = model(*sent, use_size).cpu()
@@ -91,16 +91,18 @@ class Encoder:
             if "out of memory" not in str(error) and "ALLOC_FAILED" not in str(error):
                 raise
             _log.warning("The GPU is out of memory: describing objects on the CPU from now on.")
-            self.device, self._on_gpu = torch.device("cpu"), None
-            return False
-        out[:] = _with_size(shapes.numpy(), sizes, use_size)
-        return True
+            self.device, self._halved = torch.device("cpu"), None
+            return None
+        return _with_size(shapes.numpy(), sizes, use_size)
 
 
-def _parts(count: int, most: int) -> list[slice]:
+def _parts(start: int, stop: int, most: int) -> list[slice]:
     """Even pieces for two cores."""
+    count = stop - start
     pieces = min(count, 2 * math.ceil(count / most / 2))
-    return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
+    return [
+        slice(*ends) for ends in pairwise(start + count * i // pieces for i in range(pieces + 1))
+    ]
 
 
 def _with_size(shapes: np.ndarray, sizes: np.ndarray, use_size: bool) -> np.ndarray:

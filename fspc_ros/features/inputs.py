@@ -50,7 +50,7 @@ def _describe(points: np.ndarray, out: np.ndarray, sizes: np.ndarray) -> None:
     half, radius = _to_own_frame(cloud, picks)
     sample = _gather(cloud, _by_cell(cloud, picks))
     # The near neighbourhood grows where points are too few to fill it.
-    near = np.float32(max(1.4 * gaps[min(SAMPLES // 2, len(points) // 4)] / radius, 0.02))
+    near = f32(max(1.4 * gaps[min(SAMPLES // 2, len(points) // 4)] / radius, 0.02))
     shapes = local_shapes(cloud, sample, near), local_shapes(sample, sample, f32(_WIDE_REACH))
     for k in range(SAMPLES):
         for axis in range(3):

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from fspc_ros.errors import InputError
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.jit import f32, i32, kernel, u64
 
 MAX_POINTS = 1024
+_FAR = 0x7FFFFFFF
 
 
 def pack(clouds: Sequence[np.ndarray], first: int = 0) -> tuple[np.ndarray, np.ndarray]:
@@ -33,9 +34,7 @@ def _fill(points: np.ndarray, out: np.ndarray) -> int:
     finite = 0
     for i in range(len(points)):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
-        if (
-            abs(x) + abs(y) + abs(z) < 1e12
-        ):  # Also drops the huge values that stand for "no return".
+        if abs(x) + abs(y) + abs(z) < 1e12:  # Huge values stand for "no return".
             points[finite, 0], points[finite, 1], points[finite, 2] = x, y, z
             finite += 1
     count = min(finite, len(out))
@@ -47,12 +46,15 @@ def _fill(points: np.ndarray, out: np.ndarray) -> int:
             pick = int((i + i * 0.6180339887 % 1) * finite / count)
             for axis in range(3):
                 points[i, axis] = points[pick, axis]
-    for axis in range(3):
-        mean = 0.0
-        for i in range(count):
-            mean += points[i, axis] / count
-        for i in range(len(out)):
-            out[i, axis] = points[i, axis] - mean if i < count else out[i - count, axis]
+    x = y = z = 0.0
+    for i in range(count):
+        x, y, z = x + points[i, 0], y + points[i, 1], z + points[i, 2]
+    x, y, z = x / count, y / count, z / count
+    for i in range(count):
+        out[i, 0], out[i, 1], out[i, 2] = points[i, 0] - x, points[i, 1] - y, points[i, 2] - z
+    flat = out.reshape(-1)
+    for i in range(3 * count, len(flat)):
+        flat[u64(i)] = flat[u64(i - 3 * count)]
     return count
 
 
@@ -67,26 +69,22 @@ def farthest_points(xyz: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray
     picks, gaps = np.empty(count, np.int64), np.zeros(count, np.float32)
     # Positive floats sort as their bits do, and only an integer maximum vectorises. The low bits
     # carry the point's index, so one pass finds the farthest point.
-    nearest = np.full(len(x), 0x7FFFFFFF, np.int32)
-    squares = np.empty(len(x), np.float32)
-    bits, low = squares.view(np.int32), np.int32(MAX_POINTS - 1)
-    cx = cy = cz = np.float32(0)
+    nearest = np.full(len(x), _FAR, np.int32)
+    low = i32(MAX_POINTS - 1)
+    cx = cy = cz = f32(0)
     for k in range(count):
+        best = i32(0)
         for i in range(len(x)):
             dx, dy, dz = x[i] - cx, y[i] - cy, z[i] - cz
-            squares[i] = dx * dx + dy * dy + dz * dz
-        best = np.int32(0)
-        for i in range(len(x)):
-            key = min(nearest[i], np.int32(bits[i] & ~low | i))
-            if k:
-                nearest[i] = key
-            best = max(best, key)
-        if k and best <= low:
+            bits = np.float32(dx * dx + dy * dy + dz * dz).view(np.int32)
+            nearest[i] = min(nearest[i], i32(bits & ~low | i))
+            best = max(best, nearest[i])
+        if k == 0:
+            nearest[:] = _FAR  # The origin is no pick.
+        elif best <= low:
             for later in range(k, count):
                 picks[later] = picks[later - k]
             break
-        picks[k] = best & low
-        bits[0] = best & ~low
-        gaps[k] = np.sqrt(squares[0])
+        picks[k], gaps[k] = best & low, np.sqrt(np.int32(best & ~low).view(np.float32))
         cx, cy, cz = x[picks[k]], y[picks[k]], z[picks[k]]
     return picks, gaps

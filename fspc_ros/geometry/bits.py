@@ -8,9 +8,8 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
-from fspc_ros.geometry.jit import repeated
+from fspc_ros.geometry.jit import intrinsic, repeated
 
 WORD = 32
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
-from numba import njit
+from numba import extending, njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,6 +38,11 @@ def inline_kernel(function: Function) -> Function:
 def parallel_kernel(function: Function) -> Function:
     """Compile with `prange` loops spread over Numba's threads. Not for a frame: see `sharing`."""
     return _compiled(function, parallel=True)
+
+
+def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For kernels only. `function` takes a context and types, and returns how to emit the code."""
+    return extending.intrinsic(function)
 
 
 def repeated(code: ir.IRBuilder, value: ir.Value, count: int) -> ir.Value:

@@ -12,9 +12,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, codegen
-from numba.extending import intrinsic
 
-from fspc_ros.geometry.jit import kernel, repeated
+from fspc_ros.geometry.jit import intrinsic, kernel, repeated
 
 _ROWS, _COLUMNS = 6, 16  # a tile of sums, which fits in the registers of AVX2 and of NEON
 _ROOM_FOR_PAIRS = "+avx512f" in codegen.get_host_cpu_features()

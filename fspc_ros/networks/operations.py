@@ -1,6 +1,6 @@
 """What a network does between its layers: to tensors in torch, and to arrays once compiled."""
 
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 import torch
@@ -30,7 +30,7 @@ def rectified(values: Values) -> Values:
 def product(values: Values, matrix: Values | Affine) -> Values:
     """(B, n, C) by one matrix (C, D) for each, or by a fixed one that is packed already."""
     if isinstance(values, Tensor):
-        return values @ matrix
+        return values @ cast(Tensor, matrix)
     if isinstance(matrix, Affine):
         return matrix(values)
     return np.stack([Affine(each)(rows) for rows, each in zip(values, matrix, strict=True)])

@@ -3,6 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 
 from fspc_ros.features.inputs import CELL, PLACE, network_inputs, unit_sphere_inputs
+from fspc_ros.features.local_shape import local_shapes
 from fspc_ros.features.sampling import farthest_points, pack
 from fspc_ros.geometry.transforms import about_z
 
@@ -48,3 +49,17 @@ def test_the_published_input_fills_the_unit_sphere(objects):
     points, _ = unit_sphere_inputs(*pack(objects[0][:12]))
     assert points.shape == (12, 1024, 3)
     np.testing.assert_allclose(np.linalg.norm(points, axis=2).max(axis=1), 1, rtol=1e-5)
+
+
+@pytest.mark.parametrize("count", [1, 63, 65, 1024])
+@pytest.mark.parametrize("reach", [0.05, 0.4, 3.0])
+def test_local_shape_misses_no_point_within_reach(count, reach):
+    points = np.random.default_rng(count).random((count, 3), np.float32)
+    samples = points[points[:, 0].argsort()[:100]]
+    figures = local_shapes(points.T.copy(), samples.T.copy(), np.float32(reach))
+    weights = np.maximum(1 - (cdist(samples, points) / reach) ** 2, 0)
+    mass = weights.sum(axis=1)
+    shift = (weights @ points / mass[:, None] - samples) / reach
+    np.testing.assert_allclose(figures[:3].T, 4 * shift, atol=1e-3)
+    density = np.minimum(2 * np.sqrt(mass / count) / reach - 1, 3.9)
+    np.testing.assert_allclose(figures[-1], density, atol=1e-3)

@@ -7,7 +7,7 @@ from scipy.spatial import cKDTree
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.boxes import fit_box
 from fspc_ros.geometry.eigen import eigh3
-from fspc_ros.geometry.grouping import group, number_keys
+from fspc_ros.geometry.grouping import group, number_keys, slot_of
 from fspc_ros.geometry.sharing import share
 from fspc_ros.geometry.surface import FEWEST_NEIGHBOURS, surface_of
 from fspc_ros.geometry.transforms import about_z, upright_rotation
@@ -52,6 +52,19 @@ def test_voxels_hold_the_means_of_their_points(offset):
         own = points[voxels.of_point == voxel]
         assert len(own) == voxels.counts[voxel]
         np.testing.assert_allclose(voxels.centres[voxel], own.mean(axis=0), atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 3, 999])
+def test_each_point_keeps_its_voxel_in_a_cloud_of_any_length(count):
+    cubes = np.random.default_rng(count).integers(0, 3, (count, 3))
+    voxels = voxelize(cubes + np.float32(0.5), 1.0)
+    assert voxels.centres[voxels.of_point].tolist() == (cubes + 0.5).tolist()
+    assert voxels.counts.tolist() == np.bincount(voxels.of_point).tolist()
+
+
+def test_a_key_that_was_never_numbered_has_no_number():
+    table = number_keys(np.arange(31) * 7)[2]
+    assert {table[slot_of(table, key), 1] for key in (-1, 1, 8, 2**62)} == {-1}
 
 
 @pytest.mark.parametrize("points", [1500, 30_000])
@@ -99,6 +112,10 @@ def test_shared_work_does_each_piece_once_from_any_thread():
     for caller in callers:
         caller.join()
     assert all(sorted(own) == list(range(5000)) for own in done)
+
+
+def test_shared_work_gives_its_results_in_order():
+    assert share(lambda piece: piece**2, 500) == [piece**2 for piece in range(500)]
 
 
 def test_a_fault_in_shared_work_reaches_the_caller():
