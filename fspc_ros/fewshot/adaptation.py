@@ -12,6 +12,7 @@ from fspc_ros.config.classifier import Transfer
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.head import Head
 from fspc_ros.fewshot.prior import Prior
+from fspc_ros.fewshot.ridge import Ridge
 from fspc_ros.fewshot.support import Support
 from fspc_ros.fewshot.transport import exact_transport, relaxed_transport
 from fspc_ros.fewshot.vectors import nearest
@@ -34,7 +35,7 @@ def transfer(method: Transfer, head: Head, target: np.ndarray) -> Transferred:
     rows = rng.permutation(len(target))[:MAX_TARGETS]
     target, source = target[rows], replace(head.anchors, features=head.points)
     if method == "auto":
-        chosen, classes = _by_rounds_of_transport(source, head.prior.centred(), target)
+        chosen, classes = _by_rounds_of_transport(head, source, target)
     elif method == "transport":
         chosen, classes = by_exact_transport(source, target, rng)
     elif method == "nearest":
@@ -45,13 +46,13 @@ def transfer(method: Transfer, head: Head, target: np.ndarray) -> Transferred:
     return rows[chosen[kept]], classes[kept]
 
 
-def _by_rounds_of_transport(source: Support, prior: Prior, target: np.ndarray) -> Transferred:
+def _by_rounds_of_transport(head: Head, source: Support, target: np.ndarray) -> Transferred:
     """Each round's costs come from a head that has also learnt what the last one carried over."""
-    first = Head(source, prior).evidence(target)
+    first, prior = head.evidence(target), head.prior.centred()
     rows, classes = by_relaxed_transport(first, target)
     for _ in range(_ROUNDS - 1):
         carried = Support.of(target[rows], classes, source.class_count, _ROUND_WEIGHT)
-        evidence = Head(source.joined(carried), prior).evidence(target)
+        evidence = Ridge(source.joined(carried), prior).evidence(target)
         rows, classes = by_relaxed_transport(evidence, target)
     backed = first[rows, classes] >= _LEAST_EVIDENCE
     return rows[backed], classes[backed]

@@ -239,7 +239,9 @@ class FewShotClassifier:
         lessons, shaped = knowledge.lessons, np.flatnonzero(has_shape(features))
         if not len(shaped):
             raise InputError("there are no objects to adapt to")
-        head = Head(lessons.taught, self.prior, lessons.rejected)
+        head = knowledge.head
+        if len(lessons.model_labelled):
+            head = Head(lessons.taught, self.prior, lessons.rejected)
         rows, classes = transfer(method, head, self.prior.project(features[shaped]))
         rows = shaped[rows]
         return lessons, Support.of(features[rows], classes, len(lessons.names)), rows

@@ -5,20 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from fspc_ros.fewshot.prior import Prior
+from fspc_ros.fewshot.ridge import Ridge
 from fspc_ros.fewshot.support import Support
-from fspc_ros.fewshot.vectors import products
-from fspc_ros.networks.probabilities import sigmoid, softmax
+from fspc_ros.fewshot.vectors import in_blocks, products
+from fspc_ros.geometry.jit import f32, finite_kernel, u64
+from fspc_ros.networks.probabilities import row_maxima, sigmoid, softmax
 
-MAX_ANCHORS = 400  # or one a class
 MAX_REJECTIONS = 256  # the newest count
-_SHARPNESS = 2.5  # of the kernel exp(sharpness * (cosine - 1))
-_RIDGE = 0.08
 _GAINS = np.geomspace(2, 24, 24, dtype=np.float32)  # from evidence to log odds
 _USUAL_GAIN = 7.0
 _GAIN_SPREAD = 0.3  # of its logarithm between tasks
 _KIN_LOG_ODDS = 1.2  # of being familiar, for an object as near as kin usually are
-_RARITY_POWER = 0.2
-_PLENTY = 16  # exemplars, from which a class is not rare
 _REACH_POWER = 0.15
 _VETO_SLOPE = 60.0
 
@@ -30,45 +27,31 @@ class Verdict(NamedTuple):
     allowed: np.ndarray  # (N, C) near 0 where the user rejected the class for such an object
 
 
-class Head:
-    """Kernel ridge regression on anchors: the exemplars, merged where there are too many.
-
-    It blends nearest neighbour with a linear model, and one solve gives both the fit and every
-    exemplar's leave-one-out answer, which calibrates the probabilities to this user's classes.
-    """
+class Head(Ridge):
+    """The regression, with its probabilities calibrated to this user's classes."""
 
     def __init__(self, support: Support, prior: Prior, rejected: Support | None = None) -> None:
-        self.prior = prior
-        self.anchors = support.condensed(MAX_ANCHORS).by_class()
-        self.points = prior.project(self.anchors.features)
-        cosines = products(self.points, self.points)
-        inverse = np.linalg.inv(_kernel(cosines) + np.diag(_RIDGE / self.anchors.weights))
-        # Evidence grows with a class's exemplars, so a rare class's is raised to match.
-        counts = np.minimum(np.bincount(self.anchors.classes, self.anchors.weights), _PLENTY)
-        rarity = np.exp(np.log(counts).mean()) / counts
-        targets = self.anchors.one_hot() * (rarity**_RARITY_POWER).astype(np.float32)
-        self._coefficients = products(targets.T, inverse)  # (C, anchors)
+        super().__init__(support, prior)
         self._starts = self.anchors.class_starts()
         # A model-labelled anchor, which weighs less than one, vouches only for what is closer.
         self._reach = np.minimum(self.anchors.weights, 1) ** _REACH_POWER
-        self._gain = self._calibrated_gain(targets, inverse.diagonal())
-        self.thresholds, self._slope = self._familiarity_scale(cosines)
+        self._gain = self._calibrated_gain()
+        self.thresholds, self._slope = self._familiarity_scale()
         self._rejected = None
         if rejected:
             self._rejected = rejected.take(np.arange(len(rejected))[-MAX_REJECTIONS:]).by_class()
             self._rejected_points = prior.project(self._rejected.features)
 
-    def evidence(self, points: np.ndarray) -> np.ndarray:
-        """(N, C) for projected points: about 1 for their class, and about 0 for the others."""
-        return products(_kernel(products(points, self.points)), self._coefficients)
-
     def judge(self, points: np.ndarray) -> Verdict:
+        return Verdict(*map(np.concatenate, zip(*in_blocks(self._judge, points), strict=True)))
+
+    def _judge(self, points: np.ndarray) -> Verdict:
         cosines = products(points, self.points)
-        by_class = np.maximum.reduceat(1 - (1 - cosines) / self._reach, self._starts, axis=1)
+        by_class, likeness = _nearest_by_class(cosines, self._reach, self._starts)
         allowed = self._allowed(points, by_class)
-        logits = self._gain * products(_kernel(cosines), self._coefficients) + np.log(allowed)
-        familiarity = (self.familiarity(by_class, self.thresholds) * allowed).max(axis=1)
-        return Verdict(softmax(logits), familiarity, cosines.max(axis=1), allowed)
+        logits = self._gain * self.evidence_of(cosines) + np.log(allowed)
+        familiarity = row_maxima(self.familiarity(by_class, self.thresholds) * allowed)
+        return Verdict(softmax(logits), familiarity, likeness, allowed)
 
     def familiarity(self, cosines: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
         return sigmoid(
@@ -84,16 +67,16 @@ class Head:
             allowed[:, classes] = sigmoid(_VETO_SLOPE * (by_class[:, classes] - against))
         return allowed
 
-    def _calibrated_gain(self, targets: np.ndarray, leverage: np.ndarray) -> float:
+    def _calibrated_gain(self) -> float:
         """The gain that best explains the left-out exemplars, drawn towards the usual one."""
         classes, taught = self.anchors.classes, self.anchors.weights >= 1
         rows = np.flatnonzero(taught & (np.bincount(classes, taught)[classes] > 1))
-        left_out = targets[rows] - self._coefficients.T[rows] / leverage[rows, None]
+        left_out = self.left_out[rows].astype(np.float32)
         chances = softmax(_GAINS[:, None, None] * left_out)[:, np.arange(len(rows)), classes[rows]]
         surprise = np.log(_GAINS / _USUAL_GAIN) ** 2 / (2 * _GAIN_SPREAD**2)
         return float(_GAINS[np.argmin(surprise - np.log(chances + 1e-3).sum(axis=1))])
 
-    def _familiarity_scale(self, cosines: np.ndarray) -> tuple[np.ndarray, float]:
+    def _familiarity_scale(self) -> tuple[np.ndarray, float]:
         """Each class's threshold on the cosine, half way from strangers to kin, and the slope."""
         classes, count = self.anchors.classes, self.anchors.class_count
         kin, strangers = self.prior.expected(np.bincount(classes, self.anchors.weights))
@@ -102,7 +85,7 @@ class Head:
         if count > 1:
             # With many classes every exemplar finds some near rival, which says nothing.
             trust = (1 - 2 / count**2) * min(1, 16 / count)
-            thresholds += trust * np.maximum(_own_threshold(cosines, classes) - thresholds, 0)
+            thresholds += trust * np.maximum(_own_threshold(self.cosines, classes) - thresholds, 0)
         return np.minimum(thresholds, 0.98).astype(np.float32), slope
 
 
@@ -123,5 +106,21 @@ def _nearness(cosines: np.ndarray) -> np.ndarray:
     return -np.log(np.maximum(1 - cosines, 1e-4))
 
 
-def _kernel(cosines: np.ndarray) -> np.ndarray:
-    return np.exp(_SHARPNESS * (cosines - 1))
+@finite_kernel
+def _nearest_by_class(
+    cosines: np.ndarray, reach: np.ndarray, starts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The cosine to each class's nearest anchor, less for one of short reach, and to any anchor."""
+    by_class = np.empty((len(cosines), len(starts)), np.float32)
+    likeness = np.empty(len(cosines), np.float32)
+    for i in range(len(cosines)):
+        nearest = f32(-9)
+        for kind in range(len(starts)):
+            gap = f32(1e9)
+            stop = starts[kind + 1] if kind + 1 < len(starts) else len(reach)
+            for anchor in range(u64(starts[kind]), u64(stop)):
+                gap = min(gap, (f32(1) - cosines[i, anchor]) / reach[anchor])
+                nearest = max(nearest, cosines[i, anchor])
+            by_class[i, kind] = f32(1) - gap
+        likeness[i] = nearest
+    return by_class, likeness

@@ -27,7 +27,7 @@ class Lessons:
         if isinstance(labels, str) or len(labels) != len(features):
             raise InputError(f"{len(features)} objects need a list of as many labels")
         kinds = np.zeros(len(labels), int) if kinds is None else np.array(kinds, int)
-        numbered = len(labels) > 0 and all(isinstance(label, Integral) for label in labels)
+        numbered = len(labels) > 0 and all(issubclass(t, Integral) for t in set(map(type, labels)))
         cleaned = {label: label if numbered else clean_label(label) for label in set(labels)}
         is_taught = (kinds == Kind.TAUGHT).tolist()
         names = sorted({cleaned[label] for label in set(compress(labels, is_taught))})

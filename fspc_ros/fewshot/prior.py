@@ -22,7 +22,7 @@ class Prior:
     def of(cls, features: np.ndarray, classes: np.ndarray) -> "Prior":
         mean = (features.sum(axis=0) / max(len(features), 1)).astype(np.float32)
         sample = np.random.default_rng(0).permutation(len(features))[:_MOST_COMPARED]
-        points = unit(features[sample] - mean)
+        points = unit(features[sample], mean)
         pairs = np.triu(np.ones((len(sample), len(sample)), bool), 1)
         cosines = (points @ points.T)[pairs]
         same = (classes[sample, None] == classes[sample])[pairs]
@@ -32,7 +32,7 @@ class Prior:
 
     def project(self, features: np.ndarray) -> np.ndarray:
         """Onto the unit sphere, where a dot product is a cosine."""
-        return unit(features - self.mean)
+        return unit(features, self.mean)
 
     def centred(self) -> "Prior":
         """For features that are projected already."""

@@ -1,53 +1,48 @@
 """Small operations on rows of feature vectors."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from fspc_ros.geometry.jit import kernel
+from fspc_ros.geometry.bits import WORD, bits_below, lowest_bit
+from fspc_ros.geometry.jit import f32, kernel, u64
+from fspc_ros.geometry.sharing import Result, share
+from fspc_ros.networks.matmul import Affine
 
-_ROWS_AT_ONCE = 2048
-_WORTH_THREADS = 100_000_000  # multiplications
+_ROWS_AT_ONCE = 512
+_FEW_ROWS = 16
 
 
-def unit(rows: np.ndarray) -> np.ndarray:
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    return rows / np.maximum(lengths, 1e-12)[:, None]
+def in_blocks(work: Callable[[np.ndarray], Result], rows: np.ndarray) -> list[Result]:
+    """`work` on successive blocks of rows, which stay in the cache and share the cores."""
+    count = max(-(-len(rows) // _ROWS_AT_ONCE), 1)
+    return share(lambda i: work(rows[len(rows) * i // count : len(rows) * (i + 1) // count]), count)
+
+
+def unit(rows: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    """The direction of each row from `origin`, in float32."""
+    return _directions(_floats(rows), _floats(origin))
 
 
 def products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """`a @ b.T` in float32. All but large ones stay on the calling thread.
-
-    BLAS would share a frame's work with a thread that a busy robot may not run for milliseconds.
-    """
-    a, b = np.require(a, np.float32, ("C", "W")), np.require(b, np.float32, ("C", "W"))
-    if a.size * len(b) > _WORTH_THREADS:
-        return a @ b.T
-    found = np.empty((len(a), len(b)), np.float32)
-    _fill_products(a, b, found)
-    return found
+    """`a @ b.T` in float32, on the calling thread."""
+    if len(a) < min(len(b), _FEW_ROWS):  # The second is packed first, so it should be the smaller.
+        return Affine(a.T)(b).T.copy()
+    return Affine(b.T)(a)
 
 
 def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """(len(a), len(b))."""
-    squares = products(-2 * a, b)
-    squares += np.einsum("ij,ij->i", a, a)[:, None]
-    squares += np.einsum("ij,ij->i", b, b)
-    return np.maximum(squares, 0, out=squares)
+    squares = products(a, b)
+    _to_squared_distances(squares, _squared_lengths(a), _squared_lengths(b))
+    return squares
 
 
 def nearest(queries: np.ndarray, rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Indices and squared distances of each query's nearest rows, nearest first."""
     count = min(count, len(rows))
-    indices = np.empty((len(queries), count), np.int64)
-    squares = np.empty((len(queries), count), np.float32)
-    for start in range(0, len(queries), _ROWS_AT_ONCE):
-        part = slice(start, start + _ROWS_AT_ONCE)
-        block = squared_distances(queries[part], rows)
-        if count == 1:
-            found = block.argmin(axis=1)[:, None]
-        else:
-            found = np.argpartition(block, count - 1, axis=1)[:, :count]
-            found = np.take_along_axis(found, np.take_along_axis(block, found, 1).argsort(1), 1)
-        indices[part], squares[part] = found, np.take_along_axis(block, found, 1)
+    blocks = in_blocks(lambda block: _smallest(squared_distances(block, rows), count), queries)
+    indices, squares = map(np.concatenate, zip(*blocks, strict=True))
     return indices, squares
 
 
@@ -57,8 +52,7 @@ def group_sums(
     """(count, D) weighted sums of the rows (N, D) of each group."""
     sums = np.zeros((count, rows.shape[1]), np.float32)
     weights = np.ones(len(rows)) if weights is None else weights
-    rows = np.require(rows, np.float32, ("C", "W"))
-    _add_rows(rows, groups.astype(np.int64), weights.astype(np.float32), sums)
+    _add_rows(_floats(rows), groups.astype(np.int64), _floats(weights), sums)
     return sums
 
 
@@ -67,21 +61,55 @@ def group_means(rows: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     return group_sums(rows, groups, count) / sizes[:, None]
 
 
+def _floats(values: np.ndarray) -> np.ndarray:
+    return np.require(values, np.float32, ("C", "W"))
+
+
+def _squared_lengths(rows: np.ndarray) -> np.ndarray:
+    return _floats(np.einsum("ij,ij->i", rows, rows))
+
+
 @kernel
-def _fill_products(a: np.ndarray, b: np.ndarray, found: np.ndarray) -> None:
-    """Four rows against two, so that each loaded vector is used several times."""
-    last_a, last_b = len(a) - 1, len(b) - 1
-    for i0 in range(0, len(a), 4):
-        i1, i2, i3 = min(i0 + 1, last_a), min(i0 + 2, last_a), min(i0 + 3, last_a)
-        for j0 in range(0, len(b), 2):
-            j1 = min(j0 + 1, last_b)
-            p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = np.float32(0)
-            for k in range(a.shape[1]):
-                a0, a1, a2, a3, p, q = a[i0, k], a[i1, k], a[i2, k], a[i3, k], b[j0, k], b[j1, k]
-                p0, p1, p2, p3 = p0 + a0 * p, p1 + a1 * p, p2 + a2 * p, p3 + a3 * p
-                q0, q1, q2, q3 = q0 + a0 * q, q1 + a1 * q, q2 + a2 * q, q3 + a3 * q
-            found[i0, j0], found[i1, j0], found[i2, j0], found[i3, j0] = p0, p1, p2, p3
-            found[i0, j1], found[i1, j1], found[i2, j1], found[i3, j1] = q0, q1, q2, q3
+def _directions(rows: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    directions = np.empty_like(rows)
+    for i in range(len(rows)):
+        square = f32(0)
+        for column in range(len(origin)):
+            square += (rows[i, column] - origin[column]) ** 2
+        length = max(np.sqrt(square), f32(1e-12))
+        for column in range(len(origin)):
+            directions[i, column] = (rows[i, column] - origin[column]) / length
+    return directions
+
+
+@kernel
+def _to_squared_distances(products: np.ndarray, of_row: np.ndarray, of_column: np.ndarray) -> None:
+    for i in range(len(of_row)):
+        for j in range(len(of_column)):
+            products[i, j] = max(of_row[i] + of_column[j] - f32(2) * products[i, j], f32(0))
+
+
+@kernel
+def _smallest(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The columns and values of each row's smallest, in order. Few pass the worst one so far."""
+    columns = np.zeros((len(values), count), np.int64)
+    smallest = np.full((len(values), count), np.inf, np.float32)
+    row = np.full(-(-values.shape[1] // WORD) * WORD, np.inf, np.float32)
+    for i in range(len(values) if count else 0):
+        for column in range(values.shape[1]):
+            row[column] = values[i, column]
+        for first in range(0, len(row), WORD):
+            bits = bits_below(row, first, smallest[i, count - 1])
+            while bits:
+                column, slot = u64(first + lowest_bit(bits)), count - 1
+                bits &= bits - 1
+                if row[column] < smallest[i, slot]:
+                    while slot and smallest[i, u64(slot - 1)] > row[column]:
+                        smallest[i, u64(slot)] = smallest[i, u64(slot - 1)]
+                        columns[i, u64(slot)] = columns[i, u64(slot - 1)]
+                        slot -= 1
+                    smallest[i, slot], columns[i, slot] = row[column], column
+    return columns, smallest
 
 
 @kernel

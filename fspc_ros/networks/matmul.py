@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, codegen
 
-from fspc_ros.geometry.jit import intrinsic, kernel, repeated
+from fspc_ros.geometry.jit import intrinsic, kernel, repeated, u64
 
 _ROWS, _COLUMNS = 6, 16  # a tile of sums, which fits in the registers of AVX2 and of NEON
 _ROOM_FOR_PAIRS = "+avx512f" in codegen.get_host_cpu_features()
@@ -27,19 +27,32 @@ class Affine:
         self, weights: np.ndarray, bias: np.ndarray | None = None, rectified: bool = False
     ) -> None:
         self._inputs, self._outputs = weights.shape
-        padded = np.zeros((self._inputs + 1, self._outputs + -self._outputs % _COLUMNS), np.float32)
-        padded[:-1, : self._outputs] = weights
-        padded[-1, : self._outputs] = 0 if bias is None else bias
-        # (panels, inputs + 1, _COLUMNS): a tile reads one from start to end. The bias comes last.
-        self._panels = padded.reshape(len(padded), -1, _COLUMNS).swapaxes(0, 1).copy()
+        biases = np.zeros(self._outputs, np.float32) if bias is None else _floats(bias)
+        self._panels = _packed(_floats(weights.T), biases)
         self._least = 0.0 if rectified else -np.inf
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         if values.shape[-1] != self._inputs:  # The kernel would read past the end.
             raise ValueError(f"expected {self._inputs} columns, but got {values.shape[-1]}")
-        rows = np.ascontiguousarray(values, np.float32).reshape(-1, self._inputs)
-        sums = _multiply(rows, self._panels, self._least)
-        return sums[:, : self._outputs].reshape(*values.shape[:-1], self._outputs)
+        sums = _multiply(_floats(values).reshape(-1, self._inputs), self._panels, self._least)
+        return _floats(sums[:, : self._outputs]).reshape(*values.shape[:-1], self._outputs)
+
+
+def _floats(values: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(values, np.float32)
+
+
+@kernel
+def _packed(columns: np.ndarray, biases: np.ndarray) -> np.ndarray:
+    """(panels, inputs + 1, _COLUMNS): a tile reads one from start to end. The bias comes last."""
+    outputs, inputs = columns.shape
+    panels = np.zeros((-(-outputs // _COLUMNS), inputs + 1, _COLUMNS), np.float32)
+    for output in range(outputs):
+        panel, lane = u64(output // _COLUMNS), u64(output % _COLUMNS)
+        for row in range(inputs):
+            panels[panel, row, lane] = columns[output, row]
+        panels[panel, inputs, lane] = biases[output]
+    return panels
 
 
 @kernel

@@ -3,9 +3,14 @@
 import numpy as np
 
 
+def row_maxima(rows: np.ndarray) -> np.ndarray:
+    """Over the last axis. NumPy reduces many short rows several times faster as columns."""
+    return np.ascontiguousarray(rows.T).max(axis=0).T
+
+
 def softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    odds = np.exp(logits - row_maxima(logits)[..., None])
+    return odds / np.einsum("...i->...", odds)[..., None]
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

@@ -11,14 +11,6 @@ from fspc_ros.fewshot.dbscan import NOISE, dbscan
 from fspc_ros.fewshot.layout import Layout
 from fspc_ros.fewshot.paper import vote_in_clusters
 from fspc_ros.fewshot.support import Support
-from fspc_ros.fewshot.vectors import products
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_products_equal_numpys(seed):
-    rng = np.random.default_rng(seed)
-    a, b = (rng.normal(size=(rng.integers(12), 1 + 7 * seed)) for _ in range(2))
-    np.testing.assert_allclose(products(a, b), a @ b.T, atol=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from fspc_ros.fewshot.ridge import solve
+from fspc_ros.fewshot.vectors import nearest, products, unit
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_products_equal_numpys(seed):
+    rng = np.random.default_rng(seed)
+    width = rng.integers(1, 70)
+    a, b = (rng.normal(size=(rng.integers(0, 40), width)) for _ in range(2))
+    np.testing.assert_allclose(products(a, b), a @ b.T, atol=1e-4)
+
+
+@pytest.mark.parametrize(("queries", "rows"), [(0, 5), (1, 1), (3, 33), (1300, 100)])
+@pytest.mark.parametrize("count", [1, 7, 200])
+def test_the_nearest_come_in_order_and_ties_by_row(queries, rows, count):
+    rng = np.random.default_rng(queries)
+    asked, known = rng.integers(0, 5, (queries, 3)), rng.integers(0, 5, (rows, 3))
+    indices, squares = nearest(asked, known, count)
+    expected = cdist(asked, known, "sqeuclidean")
+    assert indices.tolist() == expected.argsort(kind="stable")[:, :count].tolist()
+    assert squares.tolist() == np.sort(expected)[:, :count].tolist()
+
+
+def test_directions_have_length_one_but_at_the_origin():
+    found = unit(np.array([[4.0, 5.0], [1.0, 1.0]]), np.ones(2))
+    np.testing.assert_allclose(found, [[0.6, 0.8], [0, 0]])
+
+
+@pytest.mark.parametrize("count", [1, 2, 50, 400])
+@pytest.mark.parametrize("ridge", [1.0, 1e-5])
+def test_solving_agrees_with_lapack_also_for_repeated_rows(count, ridge):
+    rng = np.random.default_rng(count)
+    points = rng.normal(size=(count, 8))[rng.integers(0, count, count)]
+    gram = np.exp(-cdist(points, points, "sqeuclidean") / 8) + ridge * np.eye(count)
+    targets = rng.normal(size=(3, count)).clip(0)
+    solved, diagonal = solve(gram, targets)
+    np.testing.assert_allclose(solved @ gram, targets, atol=1e-6)
+    np.testing.assert_allclose(diagonal, np.linalg.inv(gram).diagonal(), rtol=1e-6)
