@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fspc_ros.geometry.bits import WORD, bits_below, lowest_bit
+from fspc_ros.geometry.bits import WORD, bits_below, in_words, lowest_bit
 from fspc_ros.geometry.jit import f32, kernel, u64
 from fspc_ros.geometry.sharing import Result, share
 from fspc_ros.networks.matmul import Affine
@@ -94,7 +94,7 @@ def _smallest(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The columns and values of each row's smallest, in order. Few pass the worst one so far."""
     columns = np.zeros((len(values), count), np.int64)
     smallest = np.full((len(values), count), np.inf, np.float32)
-    row = np.full(-(-values.shape[1] // WORD) * WORD, np.inf, np.float32)
+    row = np.full(in_words(values.shape[1]), np.inf, np.float32)
     for i in range(len(values) if count else 0):
         for column in range(values.shape[1]):
             row[column] = values[i, column]

@@ -9,9 +9,15 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from fspc_ros.geometry.jit import intrinsic, repeated
+from fspc_ros.geometry.jit import inline_kernel, intrinsic, repeated
 
 WORD = 32
+
+
+@inline_kernel
+def in_words(count: int) -> int:
+    """The length to which `count` values are padded for `bits_below`."""
+    return -(-count // WORD) * WORD
 
 
 @intrinsic

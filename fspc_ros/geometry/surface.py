@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fspc_ros.geometry.bits import WORD, bit_count, bits_below, lowest_bit
+from fspc_ros.geometry.bits import WORD, bit_count, bits_below, in_words, lowest_bit
 from fspc_ros.geometry.cells import Cells, around, cells_of
 from fspc_ros.geometry.eigen import eigh3
 from fspc_ros.geometry.jit import f32, inline_kernel, kernel, u64
@@ -57,7 +57,7 @@ def _fill_piece(
     for cell in range(begin, end):
         found = around(cells, cell)
         # Padded with far points to whole words, so that no loop has a remainder.
-        columns = np.full((4, (len(found) + WORD - 1) // WORD * WORD), 1e9, np.float32)
+        columns = np.full((4, in_words(len(found))), 1e9, np.float32)
         xs, ys, zs, squares = columns[0], columns[1], columns[2], columns[3]
         for i in range(len(found)):
             xs[i], ys[i], zs[i] = grid[found[i], 0], grid[found[i], 1], grid[found[i], 2]

@@ -6,7 +6,7 @@ Everything here is local, so a room is judged alike alone and within a scan of i
 import numpy as np
 
 from fspc_ros.geometry.cells import Cells, around, cells_of, columns_of
-from fspc_ros.geometry.jit import f32, f64, kernel
+from fspc_ros.geometry.jit import f32, f64, finite_kernel, kernel
 
 REACH = 2.0  # scene units, horizontally
 FLOOR, CEILING, MAIN_LEVEL = 0, 1, 2  # columns that hold heights; the rest are areas
@@ -80,7 +80,7 @@ def _levels(others: np.ndarray) -> tuple[float, float, float]:
     return floor, ceiling, main
 
 
-@kernel
+@finite_kernel
 def _amounts(patch: np.ndarray, others: np.ndarray) -> tuple[float, ...]:
     x, y, z, nx, ny, nz = patch[0], patch[1], patch[2], patch[3], patch[4], patch[5]
     zero = f32(0)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from fspc_ros.geometry.bits import WORD, bits_below, in_words, lowest_bit
 from fspc_ros.geometry.cells import Cells, around, columns_of
-from fspc_ros.geometry.jit import f32, kernel
+from fspc_ros.geometry.jit import f32, finite_kernel, kernel
 from fspc_ros.segmentation.context import floor_cells
 from fspc_ros.segmentation.parts import AREA, BORDER, DOWN, HEADINGS, UP, Parts
 
@@ -39,7 +40,7 @@ def _link(
     for cell in range(len(cells.starts) - 1):
         candidates = around(cells, cell)
         columns = columns_of(outlines, candidates)
-        gaps = np.empty(len(candidates), np.float32)
+        gaps = np.full(in_words(len(candidates)), np.inf, np.float32)
         for member in range(cells.starts[cell], cells.starts[cell + 1]):
             part = cells.members[member]
             first = filled[part]
@@ -50,20 +51,23 @@ def _link(
                 else:
                     linked[part, slot], best[slot] = part, 1.0
             _gaps(outlines[part], columns, gaps)
-            for i in range(len(candidates)):
-                if gaps[i] < best[-1] and taken_by[candidates[i]] != part:
-                    slot = slots - 1
-                    while slot > first and best[slot - 1] > gaps[i]:
-                        best[slot], linked[part, slot] = best[slot - 1], linked[part, slot - 1]
-                        slot -= 1
-                    best[slot], linked[part, slot] = gaps[i], candidates[i]
+            for start in range(0, len(gaps), WORD):
+                bits = bits_below(gaps, start, best[-1])
+                while bits:
+                    i, slot = start + lowest_bit(bits), slots - 1
+                    bits &= bits - 1
+                    if gaps[i] < best[-1] and taken_by[candidates[i]] != part:
+                        while slot > first and best[slot - 1] > gaps[i]:
+                            best[slot], linked[part, slot] = best[slot - 1], linked[part, slot - 1]
+                            slot -= 1
+                        best[slot], linked[part, slot] = gaps[i], candidates[i]
     return linked, contact_of
 
 
-@kernel
+@finite_kernel
 def _gaps(own: np.ndarray, others: np.ndarray, gaps: np.ndarray) -> None:
     """The gap between octagonal prisms, plus a little of that between centres to break ties."""
-    for i in range(len(gaps)):
+    for i in range(others.shape[1]):
         gap = f32(0)
         for side in range(10):
             opposite = (side + 4) % 8 if side < 8 else 17 - side
