@@ -54,12 +54,13 @@ class Exports:
         xyz: np.ndarray,
         objects: Sequence[TrackedObject],
         up: np.ndarray,
+        show_labels: bool = True,
     ) -> None:
         if self.picture:
             from fspc_ros.viewer.picture import save_picture
 
             path = output_path(self.picture, source, self.root)
-            save_picture(path, xyz, objects, up, numbers=[found.id for found in objects])
+            save_picture(path, xyz, objects, up, show_ids=True, show_labels=show_labels)
         if self.labelled:
             _write_labelled(output_path(self.labelled, source, self.root), source, xyz, objects)
 
@@ -127,7 +128,9 @@ class Trail:
             ids[found.indices] = found.id
         rows = np.flatnonzero(self._random.random(len(xyz)) < self._share)
         ranges = np.linalg.norm(xyz[rows].astype(np.float64), axis=1)
-        rows = rows[(ranges > 0) & (ranges <= self._max_range)]
+        # A registered cloud has no range limit, and its objects may be anywhere.
+        reach = ranges[ids[rows] >= 0].max(initial=self._max_range)
+        rows = rows[(ranges > 0) & (ranges <= reach)]
         pose = np.eye(4) if scan.pose is None else scan.pose
         self._chunks.append(np.column_stack([transform(pose, xyz[rows]), ids[rows]]))
         self._size += len(rows)

@@ -12,10 +12,6 @@ from fspc_ros.cli import options
 from fspc_ros.errors import InputError
 
 
-def _output(text: str) -> Any:
-    return typer.Option(metavar="FILE", dir_okay=False, help=text)
-
-
 def command(
     context: typer.Context,
     inputs: Annotated[
@@ -24,9 +20,11 @@ def command(
     bank: options.BankFile = None,
     preset: options.Preset = "room",
     as_json: options.Json = False,
-    picture: Annotated[Path | None, _output("Draw the boxed objects: PNG, JPEG or PDF.")] = None,
-    labelled: Annotated[Path | None, _output("Write points with ids: PLY, LAS or LAZ.")] = None,
-    map: Annotated[Path | None, _output("Save a bag's map for the node, or as .json.")] = None,
+    picture: options.Picture = None,
+    labelled: options.Labelled = None,
+    map: Annotated[
+        Path | None, options.output_file(help="Save a bag's map for the node, or as .json.")
+    ] = None,
     whole: Annotated[bool, typer.Option("--whole", help="Each cloud is one object.")] = False,
     topic: options.Topic = None,
     fixed_frame: options.FixedFrame = None,
@@ -51,13 +49,11 @@ def command(
     from fspc_ros.cli.fleet import spread, stamped
     from fspc_ros.cli.recognition import Recognition, absolute, segmentation_settings
     from fspc_ros.fewshot.bank import Bank
-    from fspc_ros.io.sources import find_sources
+    from fspc_ros.io.sources import each_once, find_sources
 
     if whole and map:
         raise InputError("--map has no use with --whole, which follows no objects")
-    # A linked file keeps its own name: in a data store, its target has no suffix.
-    paths = (p.resolve() if p.is_dir() else p.parent.resolve() / p.name for p in inputs)
-    sources = list(dict.fromkeys(source for path in paths for source in find_sources(path)))
+    sources = each_once(inputs, find_sources)
     known = Bank(bank, must_exist=bank is not None)
     settings = segmentation_settings(
         preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from fspc_ros.cli import options
-from fspc_ros.errors import InputError
 
 
 def command(
@@ -16,16 +15,16 @@ def command(
         bool, typer.Option("--restart", help="Ask again about what was skipped or answered.")
     ] = False,
     picture: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", dir_okay=False, help="Redraw this PNG with each object in its scene."
-        ),
+        Path | None, options.output_file(help="Redraw this PNG with each object in its scene.")
     ] = None,
     preset: options.Preset = "room",
     topic: options.Topic = None,
     fixed_frame: options.FixedFrame = None,
     up: options.Up = None,
     unit: options.Unit = "m",
+    min_range: options.MinRange = None,
+    max_range: options.MaxRange = None,
+    voxel_size: options.VoxelSize = None,
     model: options.Model = None,
     device: options.Device = "auto",
 ) -> None:
@@ -38,14 +37,14 @@ def command(
     from fspc_ros.cli.recognition import Recognition, segmentation_settings
     from fspc_ros.fewshot.bank import Bank
     from fspc_ros.io.files import check_suffix
-    from fspc_ros.io.sources import find_sources
+    from fspc_ros.io.sources import only_source
 
     if picture:
         check_suffix(picture, (".png",))
-    source, *more = find_sources(recording)
-    if more:
-        raise InputError(f"{recording} holds {1 + len(more)} bags or files: label one at a time")
-    settings = segmentation_settings(preset)
+    source = only_source(recording)
+    settings = segmentation_settings(
+        preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
+    )
     path = Bank(bank).path
     recognition = Recognition(path, settings, model, device, topic, fixed_frame, up, unit)
     Interview(recognition.teacher(), Questionnaire(recognition, source, restart), picture).run()

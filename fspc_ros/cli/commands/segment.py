@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from fspc_ros.cli import options, scan_options
+from fspc_ros.cli import options
 
 
 def command(
     cloud: Annotated[Path, typer.Argument(metavar="INPUT", help="A cloud file or a bag.")],
-    labelled: scan_options.Labelled = None,
-    picture: scan_options.Picture = None,
+    labelled: options.Labelled = None,
+    picture: options.Picture = None,
     preset: options.Preset = "room",
     as_json: options.Json = False,
     index: Annotated[int, typer.Option(min=0, help="Which of a bag's clouds, from 0.")] = 0,
@@ -28,8 +28,9 @@ def command(
     from fspc_ros.cli.exports import Exports
     from fspc_ros.cli.recognition import scans_as_told, segmentation_settings
     from fspc_ros.cli.segmenting import nth_scan, segment_scan
+    from fspc_ros.io.sources import only_source
 
-    exports = Exports(picture, labelled)
+    cloud, exports = only_source(cloud), Exports(picture, labelled)
     exports.check([cloud])
     settings = segmentation_settings(
         preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
@@ -42,4 +43,6 @@ def command(
         objects = record["objects"]
         rows = ((found["id"], *box_cells(found), found["points"]) for found in objects)
         title = f"{cloud}: {len(objects)} object{'s' * (len(objects) != 1)}"
+        if scan.frame_id:
+            title += f", frame {scan.frame_id}"
         print_table(title, ("id", "centre (m)", "size (m)", "points"), rows)
