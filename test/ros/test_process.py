@@ -74,7 +74,8 @@ def test_the_viewer_is_served_on_loopback_and_an_idle_node_stops_cleanly(probe):
 def test_a_signal_that_another_thread_catches_stops_the_node(probe):
     """As one may after Ctrl-Z. Linux hands a signal that names a thread to that thread."""
     node = probe.start()
-    os.kill(int(os.listdir(f"/proc/{node.pid}/task")[-1]), signal.SIGTERM)
+    *_, newest = Path(f"/proc/{node.pid}/task").iterdir()
+    os.kill(int(newest.name), signal.SIGTERM)
     assert node.wait(30) == 0
 
 
