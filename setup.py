@@ -42,6 +42,7 @@ setup(
         "charset-normalizer>=3.0",  # trimesh needs it for mesh files that are not UTF-8
         "joblib>=1.3",
         "laspy[lazrs]>=2.5.3",
+        "llvmlite>=0.42",  # Numba's own, through which a few kernels use vectors
         "matplotlib>=3.6",
         "mcap>=1.3",
         "numba>=0.59",

@@ -8,7 +8,7 @@ import numpy as np
 
 from fspc_ros.config.classifier import Strategy
 from fspc_ros.evaluation.random_forest import grow_forest
-from fspc_ros.fewshot.adaptation import by_relaxed_transport, transfer, weighed
+from fspc_ros.fewshot.adaptation import by_relaxed_transport, neighbours_in, transfer, weighed
 from fspc_ros.fewshot.head import Head
 from fspc_ros.fewshot.prior import Prior
 from fspc_ros.fewshot.strategies import choose, doubt
@@ -62,7 +62,8 @@ class PointLearner:
 
     def adapted(self, source: Support, target: np.ndarray, rng: Generator) -> Fit:
         """Source points would outvote the target's in one forest, so each domain has its own."""
-        rows, classes = by_relaxed_transport(grow_forest(source, rng).probabilities(target), target)
+        evidence = grow_forest(source, rng).probabilities(target)
+        rows, classes = by_relaxed_transport(evidence, neighbours_in(target))
         carried = Support.of(target[rows], classes, source.class_count)
         inherited = grow_forest(source.joined(carried), rng)
 

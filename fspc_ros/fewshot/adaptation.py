@@ -49,27 +49,32 @@ def transfer(method: Transfer, head: Head, target: np.ndarray) -> Transferred:
 def _by_rounds_of_transport(head: Head, source: Support, target: np.ndarray) -> Transferred:
     """Each round's costs come from a head that has also learnt what the last one carried over."""
     first, prior = head.evidence(target), head.prior.centred()
-    rows, classes = by_relaxed_transport(first, target)
+    neighbours = neighbours_in(target)
+    rows, classes = by_relaxed_transport(first, neighbours)
     for _ in range(_ROUNDS - 1):
         carried = Support.of(target[rows], classes, source.class_count, _ROUND_WEIGHT)
         evidence = Ridge(source.joined(carried), prior).evidence(target)
-        rows, classes = by_relaxed_transport(evidence, target)
+        rows, classes = by_relaxed_transport(evidence, neighbours)
     backed = first[rows, classes] >= _LEAST_EVIDENCE
     return rows[backed], classes[backed]
 
 
-def by_relaxed_transport(evidence: np.ndarray, target: np.ndarray) -> Transferred:
+def neighbours_in(target: np.ndarray) -> np.ndarray:
+    """The rows (N, k) nearest to each, other than itself."""
+    return nearest(target, target, _GRAPH_NEIGHBOURS + 1)[0][:, len(target) > 1 :]
+
+
+def by_relaxed_transport(evidence: np.ndarray, neighbours: np.ndarray) -> Transferred:
     """The default. `evidence` (N, C) is the source model's for each target sample, from 0 to 1.
 
     Samples pool their evidence with their neighbours', and are transported to classes whose
     shares are free to change, down to none. What is like no class is not among the best.
     """
-    neighbours = nearest(target, target, _GRAPH_NEIGHBOURS + 1)[0][:, len(target) > 1 :]
     pooled = evidence
     for _ in range(4):
         pooled = (1 - _SMOOTHING) * evidence + _SMOOTHING * pooled[neighbours].mean(axis=1)
     classes = relaxed_transport(-pooled).argmax(axis=1)
-    return _best_matched(classes, pooled[np.arange(len(target)), classes])
+    return _best_matched(classes, pooled[np.arange(len(pooled)), classes])
 
 
 def by_exact_transport(

@@ -154,7 +154,8 @@ class FewShotClassifier:
     ) -> np.ndarray:
         knowledge, features = self._knowledge, self._checked(features)
         shaped = np.flatnonzero(has_shape(features))
-        points, rng = self.prior.project(features[shaped]), np.random.default_rng(self.revision)
+        points = self.prior.project(features if len(shaped) == len(features) else features[shaped])
+        rng = np.random.default_rng(self.revision)
         return shaped[suggest(knowledge.head if knowledge else None, points, count, strategy, rng)]
 
     def observe_features(self, features: np.ndarray) -> None:

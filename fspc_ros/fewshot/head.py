@@ -71,7 +71,7 @@ class Head(Ridge):
         """The gain that best explains the left-out exemplars, drawn towards the usual one."""
         classes, taught = self.anchors.classes, self.anchors.weights >= 1
         rows = np.flatnonzero(taught & (np.bincount(classes, taught)[classes] > 1))
-        left_out = self.left_out[rows].astype(np.float32)
+        left_out = self.left_out()[rows].astype(np.float32)
         chances = softmax(_GAINS[:, None, None] * left_out)[:, np.arange(len(rows)), classes[rows]]
         surprise = np.log(_GAINS / _USUAL_GAIN) ** 2 / (2 * _GAIN_SPREAD**2)
         return float(_GAINS[np.argmin(surprise - np.log(chances + 1e-3).sum(axis=1))])

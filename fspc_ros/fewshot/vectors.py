@@ -9,12 +9,12 @@ from fspc_ros.geometry.jit import f32, kernel, u64
 from fspc_ros.geometry.sharing import Result, share
 from fspc_ros.networks.matmul import Affine
 
-_ROWS_AT_ONCE = 512
+_ROWS_AT_ONCE = 2048  # More than the kept map has, so that its refits stay on their own thread.
 _FEW_ROWS = 16
 
 
 def in_blocks(work: Callable[[np.ndarray], Result], rows: np.ndarray) -> list[Result]:
-    """`work` on successive blocks of rows, which stay in the cache and share the cores."""
+    """`work` on successive blocks of rows, which bound the memory and share the cores."""
     count = max(-(-len(rows) // _ROWS_AT_ONCE), 1)
     return share(lambda i: work(rows[len(rows) * i // count : len(rows) * (i + 1) // count]), count)
 

@@ -124,3 +124,9 @@ def test_the_fingerprint_follows_the_weights_and_not_the_path(encoder, tmp_path)
     model.centre += 1
     save_encoder(path, model, reference, {})
     assert Encoder(path).fingerprint != encoder.fingerprint
+
+
+def test_the_gpus_half_precision_path_agrees_even_without_a_gpu(encoder, objects):
+    clouds = objects[0][:5]
+    halved = Encoder(device="cpu")._on_gpu(clouds, [slice(0, 2), slice(2, 5)], True)
+    assert np.linalg.norm(halved - encoder.encode(clouds), axis=1).max() < 0.02

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from fspc_ros.fewshot.ridge import solve
+from fspc_ros.fewshot.cholesky import factor_of, inverse_diagonal, solve
 from fspc_ros.fewshot.vectors import nearest, products, unit
 
 
@@ -37,6 +37,7 @@ def test_solving_agrees_with_lapack_also_for_repeated_rows(count, ridge):
     points = rng.normal(size=(count, 8))[rng.integers(0, count, count)]
     gram = np.exp(-cdist(points, points, "sqeuclidean") / 8) + ridge * np.eye(count)
     targets = rng.normal(size=(3, count)).clip(0)
-    solved, diagonal = solve(gram, targets)
+    factor = factor_of(gram)
+    solved, diagonal = solve(factor, targets), inverse_diagonal(factor)
     np.testing.assert_allclose(solved @ gram, targets, atol=1e-6)
     np.testing.assert_allclose(diagonal, np.linalg.inv(gram).diagonal(), rtol=1e-6)
