@@ -48,13 +48,10 @@ class Encoder:
         """
         features = np.empty((len(clouds), self.dimension), np.float32)
         for start in range(0, len(clouds), _BATCH):
-            parts = _parts(
-                start, min(start + _BATCH, len(clouds)), self._model.architecture.cpu_batch
-            )
-            on_gpu = None if self.device.type == "cpu" else self._on_gpu(clouds, parts, use_size)
-            features[start : start + _BATCH] = (
-                self._on_cpu(clouds, parts, use_size) if on_gpu is None else on_gpu
-            )
+            stop = min(start + _BATCH, len(clouds))
+            parts = _parts(start, stop, self._model.architecture.cpu_batch)
+            found = None if self.device.type == "cpu" else self._on_gpu(clouds, parts, use_size)
+            features[start:stop] = self._on_cpu(clouds, parts, use_size) if found is None else found
         return features
 
     def reference(self, use_size: bool = True) -> tuple[np.ndarray, np.ndarray]:
@@ -100,9 +97,8 @@ def _parts(start: int, stop: int, most: int) -> list[slice]:
     """Even pieces for two cores."""
     count = stop - start
     pieces = min(count, 2 * math.ceil(count / most / 2))
-    return [
-        slice(*ends) for ends in pairwise(start + count * i // pieces for i in range(pieces + 1))
-    ]
+    ends = (start + count * i // pieces for i in range(pieces + 1))
+    return [slice(first, last) for first, last in pairwise(ends)]
 
 
 def _with_size(shapes: np.ndarray, sizes: np.ndarray, use_size: bool) -> np.ndarray:
@@ -118,6 +114,7 @@ def _in_half_precision(model: EncoderModel, device: torch.device) -> EncoderMode
 
 @lru_cache(maxsize=4)
 def _loaded(path: Path, _modified: int) -> tuple[EncoderModel, EncoderModel, Reference, str]:
+    """The model in torch and compiled, its references, and its fingerprint."""
     model, reference = load_encoder(path)
     fold_batch_norm(model)
     # The release counts too, as the inputs and the size code are not in the file.

@@ -6,7 +6,8 @@ A network is written once, from linear layers and `operations`. Its compiled cop
 
 import copy
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from torch import nn
@@ -15,6 +16,7 @@ from fspc_ros.networks.layers import Dense
 from fspc_ros.networks.matmul import Affine
 
 Network = TypeVar("Network", bound=nn.Module)
+Step = Callable[[np.ndarray], np.ndarray]
 
 
 def compiled(network: Network) -> Network:
@@ -34,25 +36,25 @@ def _compiled_part(part: nn.Module) -> Any:
     if isinstance(part, nn.ModuleList):
         return [_compiled_part(each) for each in part]
     if isinstance(part, nn.Sequential):
-        return _chain(list(part))
+        return partial(_in_turn, _fused(list(part)))
     return compiled(part)
 
 
-def _chain(layers: list[nn.Module]) -> Callable[[np.ndarray], np.ndarray]:
-    steps = [
-        _affine(cast(nn.Linear, layer), True)
-        if isinstance(after, nn.ReLU)
-        else _compiled_part(layer)
-        for layer, after in zip(layers, [*layers[1:], None], strict=True)
-        if not isinstance(layer, nn.ReLU)
-    ]
+def _fused(layers: list[nn.Module]) -> list[Step]:
+    """Each ReLU becomes part of the linear layer before it."""
+    steps: list[Step] = []
+    for layer, after in zip(layers, [*layers[1:], None], strict=True):
+        if isinstance(layer, nn.Linear):
+            steps.append(_affine(layer, rectified=isinstance(after, nn.ReLU)))
+        elif not isinstance(layer, nn.ReLU):
+            steps.append(_compiled_part(layer))
+    return steps
 
-    def run(values: np.ndarray) -> np.ndarray:
-        for step in steps:
-            values = step(values)
-        return values
 
-    return run
+def _in_turn(steps: list[Step], values: np.ndarray) -> np.ndarray:
+    for step in steps:
+        values = step(values)
+    return values
 
 
 def _affine(layer: nn.Linear, rectified: bool) -> Affine:

@@ -1,5 +1,7 @@
 """Torch is the reference for every compiled layer and operation."""
 
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -10,7 +12,8 @@ from fspc_ros.networks.compiled import compiled
 from fspc_ros.networks.layers import fold_batch_norm
 from fspc_ros.networks.matmul import Affine
 from fspc_ros.segmentation.graph import LINK_FEATURES, PART_FEATURES
-from fspc_ros.segmentation.network import ROUNDS, RoundNet
+from fspc_ros.segmentation.gravity import UP_FEATURES
+from fspc_ros.segmentation.network import ROUNDS, RoundNet, load_network
 
 
 @pytest.mark.parametrize("rectified", [False, True])
@@ -57,3 +60,8 @@ def test_an_encoder_agrees_with_torch(name, shape, use_size):
     fold_batch_norm(model)
     found = model.compiled()(inputs.numpy(), sizes.numpy(), use_size)
     np.testing.assert_allclose(found, expected, atol=1e-4 * np.abs(expected).max())
+
+
+def test_a_compiled_network_can_be_sent_to_another_process():
+    network, features = load_network(), np.ones((2, UP_FEATURES), np.float32)
+    assert (pickle.loads(pickle.dumps(network)).up(features) == network.up(features)).all()
