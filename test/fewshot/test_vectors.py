@@ -9,12 +9,11 @@ from fspc_ros.fewshot.vectors import nearest, products, unit
 @pytest.mark.parametrize("seed", range(20))
 def test_products_equal_numpys(seed):
     rng = np.random.default_rng(seed)
-    width = rng.integers(1, 70)
-    a, b = (rng.normal(size=(rng.integers(0, 40), width)) for _ in range(2))
+    a, b = (rng.normal(size=(rng.integers(0, 40), 1 + 7 * seed)) for _ in range(2))
     np.testing.assert_allclose(products(a, b), a @ b.T, atol=1e-4)
 
 
-@pytest.mark.parametrize(("queries", "rows"), [(0, 5), (1, 1), (3, 33), (1300, 100)])
+@pytest.mark.parametrize(("queries", "rows"), [(0, 5), (1, 1), (3, 33), (1300, 100), (4500, 20)])
 @pytest.mark.parametrize("count", [1, 7, 200])
 def test_the_nearest_come_in_order_and_ties_by_row(queries, rows, count):
     rng = np.random.default_rng(queries)

@@ -23,3 +23,5 @@ def test_training_lowers_the_held_out_loss_and_its_weights_segment(tmp_path):
         Segmenter(SegmentationSettings(), n).split(xyz) for n in (compiled(network), loaded)
     )
     assert (first.judgement.structure == second.judgement.structure).all()
+    for ours, theirs in zip(first.judgement.states, second.judgement.states, strict=True):
+        assert (ours[0][ours[1]] == theirs[0][theirs[1]]).all()
