@@ -25,7 +25,7 @@ from benchmarks.timing import Timing, peak_megabytes
 from fspc_ros.errors import FspcError
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.sources import scans
-from fspc_ros.ros.client import Client, NodeProcess
+from fspc_ros.ros.client import Client, NodeProcess, diagnostic_values
 from fspc_ros.ros.dds import loopback_environment, profile_environment
 from fspc_ros.ros.messages import cloud_message, time_message, transform_message
 
@@ -124,7 +124,7 @@ class Rig(Client):
         self._latest = data
 
     def _note(self, array: DiagnosticArray) -> None:
-        self.reports.append({pair.key: pair.value for pair in array.status[0].values})
+        self.reports.append(diagnostic_values(array))
 
 
 def recording_of(options: Options, width: int) -> list[Scan]:

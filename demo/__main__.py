@@ -19,7 +19,7 @@ from demo.scene import Thing, write_walk
 from fspc_ros.cli.console import print_table
 from fspc_ros.cli.options import Preset, Topic
 from fspc_ros.errors import FspcError
-from fspc_ros.ros.client import Client, NodeProcess
+from fspc_ros.ros.client import Client, NodeProcess, diagnostic_values
 from fspc_ros.ros.dds import loopback_environment, profile_environment
 
 _TAUGHT = ("chair", "table", "trash_can", "plant", "carton")
@@ -107,7 +107,7 @@ def _await_last_frame(client: Client) -> None:
     done = Event()
 
     def hear(report: DiagnosticArray) -> None:
-        values = {pair.key: pair.value for pair in report.status[0].values}
+        values = diagnostic_values(report)
         if sum(int(values[key]) for key in _FATES) == int(values["received"]):
             done.set()
 

@@ -43,7 +43,7 @@ class Head(Ridge):
             self._rejected_points = prior.project(self._rejected.features)
 
     def judge(self, points: np.ndarray) -> Verdict:
-        return Verdict(*map(np.concatenate, zip(*in_blocks(self._judge, points), strict=True)))
+        return Verdict(*in_blocks(self._judge, points))
 
     def _judge(self, points: np.ndarray) -> Verdict:
         cosines = products(points, self.points)

@@ -5,23 +5,27 @@ from collections.abc import Callable
 import numpy as np
 
 from fspc_ros.geometry.bits import WORD, bits_below, in_words, lowest_bit
-from fspc_ros.geometry.jit import f32, kernel, u64
-from fspc_ros.geometry.sharing import Result, share
+from fspc_ros.geometry.jit import f32, floats, kernel, u64
+from fspc_ros.geometry.sharing import share
 from fspc_ros.networks.matmul import Affine
 
 _ROWS_AT_ONCE = 2048  # More than the kept map has, so that its refits stay on their own thread.
 _FEW_ROWS = 16
 
 
-def in_blocks(work: Callable[[np.ndarray], Result], rows: np.ndarray) -> list[Result]:
-    """`work` on successive blocks of rows, which bound the memory and share the cores."""
+def in_blocks(
+    work: Callable[[np.ndarray], tuple[np.ndarray, ...]], rows: np.ndarray
+) -> list[np.ndarray]:
+    """The arrays of `work(rows)`, made in blocks, which bound the memory and share the cores."""
     count = max(-(-len(rows) // _ROWS_AT_ONCE), 1)
-    return share(lambda i: work(rows[len(rows) * i // count : len(rows) * (i + 1) // count]), count)
+    ends = [len(rows) * i // count for i in range(count + 1)]
+    blocks = share(lambda i: work(rows[ends[i] : ends[i + 1]]), count)
+    return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
 
 def unit(rows: np.ndarray, origin: np.ndarray) -> np.ndarray:
     """The direction of each row from `origin`, in float32."""
-    return _directions(_floats(rows), _floats(origin))
+    return _directions(floats(rows), floats(origin))
 
 
 def products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -41,8 +45,9 @@ def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def nearest(queries: np.ndarray, rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Indices and squared distances of each query's nearest rows, nearest first."""
     count = min(count, len(rows))
-    blocks = in_blocks(lambda block: _smallest(squared_distances(block, rows), count), queries)
-    indices, squares = map(np.concatenate, zip(*blocks, strict=True))
+    indices, squares = in_blocks(
+        lambda some: _smallest(squared_distances(some, rows), count), queries
+    )
     return indices, squares
 
 
@@ -52,7 +57,7 @@ def group_sums(
     """(count, D) weighted sums of the rows (N, D) of each group."""
     sums = np.zeros((count, rows.shape[1]), np.float32)
     weights = np.ones(len(rows)) if weights is None else weights
-    _add_rows(_floats(rows), groups.astype(np.int64), _floats(weights), sums)
+    _add_rows(floats(rows), groups.astype(np.int64), floats(weights), sums)
     return sums
 
 
@@ -61,12 +66,8 @@ def group_means(rows: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     return group_sums(rows, groups, count) / sizes[:, None]
 
 
-def _floats(values: np.ndarray) -> np.ndarray:
-    return np.require(values, np.float32, ("C", "W"))
-
-
 def _squared_lengths(rows: np.ndarray) -> np.ndarray:
-    return _floats(np.einsum("ij,ij->i", rows, rows))
+    return floats(np.einsum("ij,ij->i", rows, rows))
 
 
 @kernel

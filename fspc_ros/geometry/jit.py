@@ -13,11 +13,18 @@ from numba import extending, njit
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Casts for use in kernels. To a type checker, their results stay plain numbers.
+# An index is cast to u64, or Numba tests it for wrapping round.
 f32, f64 = (cast(Callable[[Any], float], kind) for kind in (np.float32, np.float64))
 i32, i64, u64 = (cast(Callable[[Any], int], kind) for kind in (np.int32, np.int64, np.uint64))
 
 # Everything in fastmath but its promise that no value is NaN or infinite: clouds hold both.
 _FASTMATH = {"contract", "reassoc", "arcp", "nsz", "afn"}
+
+
+def floats(values: np.ndarray) -> np.ndarray:
+    """Contiguous, writable float32: any other kind of array would compile a kernel again."""
+    values = np.ascontiguousarray(values, np.float32)
+    return values if values.flags.writeable else values.copy()
 
 
 def kernel(function: Function) -> Function:

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, codegen
 
-from fspc_ros.geometry.jit import intrinsic, kernel, repeated, u64
+from fspc_ros.geometry.jit import floats, intrinsic, kernel, repeated, u64
 
 _ROWS, _COLUMNS = 6, 16  # a tile of sums, which fits in the registers of AVX2 and of NEON
 _ROOM_FOR_PAIRS = "+avx512f" in codegen.get_host_cpu_features()
@@ -27,19 +27,15 @@ class Affine:
         self, weights: np.ndarray, bias: np.ndarray | None = None, rectified: bool = False
     ) -> None:
         self._inputs, self._outputs = weights.shape
-        biases = np.zeros(self._outputs, np.float32) if bias is None else _floats(bias)
-        self._panels = _packed(_floats(weights.T), biases)
+        biases = np.zeros(self._outputs, np.float32) if bias is None else floats(bias)
+        self._panels = _packed(floats(weights.T), biases)
         self._least = 0.0 if rectified else -np.inf
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         if values.shape[-1] != self._inputs:  # The kernel would read past the end.
             raise ValueError(f"expected {self._inputs} columns, but got {values.shape[-1]}")
-        sums = _multiply(_floats(values).reshape(-1, self._inputs), self._panels, self._least)
-        return _floats(sums[:, : self._outputs]).reshape(*values.shape[:-1], self._outputs)
-
-
-def _floats(values: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(values, np.float32)
+        sums = _multiply(floats(values).reshape(-1, self._inputs), self._panels, self._least)
+        return floats(sums[:, : self._outputs]).reshape(*values.shape[:-1], self._outputs)
 
 
 @kernel

@@ -12,6 +12,7 @@ from typing import IO, Any, TypeVar
 
 import rclpy
 from ament_index_python.packages import get_package_prefix
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.exceptions import InvalidHandle
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -20,6 +21,11 @@ from fspc_ros.errors import FspcError
 from fspc_ros.ros.arguments import parameter_arguments
 
 Result = TypeVar("Result")
+
+
+def diagnostic_values(report: DiagnosticArray) -> dict[str, str]:
+    """The keys and values of a node's message on /diagnostics."""
+    return {pair.key: pair.value for pair in report.status[0].values}
 
 
 class NodeProcess(subprocess.Popen[bytes]):

@@ -23,7 +23,7 @@ from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
 from fspc_ros.io.headers import stamp_of
-from fspc_ros.ros.client import Client, NodeProcess
+from fspc_ros.ros.client import Client, NodeProcess, diagnostic_values
 from fspc_ros.ros.messages import cloud_message, time_message, transform_message
 
 from . import stage
@@ -131,8 +131,7 @@ class Probe(Client):
 
         def found():
             for array in self._reports[start:]:
-                status = array.status[0]
-                values = {pair.key: pair.value for pair in status.values}
+                status, values = array.status[0], diagnostic_values(array)
                 if wanted(values := values | {"level": status.level, "message": status.message}):
                     return values
             return None
