@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.config.segmentation import SegmentationSettings
+from fspc_ros.errors import InputError
 from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.geometry.boxes import fit_box
 from fspc_ros.geometry.transforms import transform, upright_rotation
@@ -103,6 +104,13 @@ class Mapper:
         self.map.ids = count(first_free)
         self._maps.pop((frame_id, True), None)
         self.use(frame_id, True).tracks = {track.id: track for track in tracks}
+
+    def lasting_tracks(self) -> tuple[str, list[Track]]:
+        """What a map file holds: the fixed frame, and its objects that stand still."""
+        fixed = [each for each in self.maps if each.anchored]
+        if not fixed:
+            raise InputError("there is no map to save: no cloud has had TF to a fixed frame")
+        return fixed[-1].frame_id, [track for track in fixed[-1].reported() if not track.passing]
 
     def reset(self) -> None:
         """Forget all that the sensor has shown. Objects from a file stay, and no id comes again."""

@@ -85,6 +85,12 @@ class Perception:
             self._mapper.reset()
             self._show(self._view)
 
+    def lose_sight(self) -> None:
+        """No scan is coming: until the next one, no object is visible."""
+        with self._lock:
+            self._mapper.map.lose_sight()
+            self._show(self._view)
+
     def forget(self, object_id: int) -> None:
         """Drop an object from the map. If it is really there, it comes back with a new id."""
         with self._lock:
@@ -173,11 +179,8 @@ class Perception:
         """Write the fixed frame's map. Returns the number of its objects."""
         times = {each.id: each.time for each in self.teacher.exemplars().values()}
         with self._lock:
-            fixed = [each for each in self._mapper.maps if each.anchored]
-            if not fixed:
-                raise InputError("there is no map to save: no cloud has had TF to a fixed frame")
-            tracks = [track for track in fixed[-1].reported() if not track.passing]
-            contents = storage.contents_of(fixed[-1].frame_id, tracks, times)
+            frame_id, tracks = self._mapper.lasting_tracks()
+            contents = storage.contents_of(frame_id, tracks, times)
         storage.write_map(path, contents)
         return len(tracks)
 
