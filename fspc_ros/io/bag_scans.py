@@ -3,7 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 from fspc_ros.errors import FspcError, InputError
@@ -19,6 +19,7 @@ from fspc_ros.io.tf import TransformError, TransformTree
 
 _WAIT_SECONDS = 0.5  # Of recording time, for which a cloud waits for the TF that trails it.
 _WAIT_CLOUDS = 20
+_SURVEY_CLOUDS = 3  # The first may have a stray stamp.
 _SURVEY_SECONDS = 20.0  # Of TF, read first to see whether there is a fixed frame.
 
 _log = logging.getLogger(__name__)
@@ -39,7 +40,8 @@ class BagScans:
         # A recorder may get the static transforms long after the first cloud.
         for record in bag.records([name for name in self._tf_topics if _is_static(name)]):
             self._add_transforms(record)
-        self._fixed_frame = self._choose_fixed_frame(fixed_frame)
+        self._is_told = bool(fixed_frame)
+        self._fixed_frame = frame_name(fixed_frame) if fixed_frame else self._survey()
 
     def __iter__(self) -> Iterator[Scan]:
         count, skipped, first_fault = 0, 0, ""
@@ -81,30 +83,34 @@ class BagScans:
     def _scan(self, message: Any, name: str) -> Scan:
         xyz = decode_depth(message, self._info, self._topic) if self._info else decode(message)
         scan = Scan(xyz, name, stamp_of(message), frame_of(message))
-        return locate(scan, self._tree, self._imu, self._fixed_frame)
+        fixed_frame = self._fixed_frame
+        if fixed_frame and not self._is_told:  # As in the node, map takes over from odom.
+            fixed_frame = self._tree.fixed_frame(scan.frame_id) or fixed_frame
+        return locate(scan, self._tree, self._imu, fixed_frame)
 
-    def _choose_fixed_frame(self, wanted: str | None) -> str | None:
-        """One frame for the whole bag, so that its map is not half in odom and half in map."""
-        first = self._bag.first(self._topic)
-        cloud = self._bag.message(first)
-        frame, stamp = frame_of(cloud), stamp_of(cloud)
-        end = first.time + _SURVEY_SECONDS
+    def _survey(self) -> str | None:
+        """The fixed frame that TF will link to the first clouds, if it does so on their clock."""
+        end = self._bag.first(self._topic).time + _SURVEY_SECONDS
+        records = islice(self._bag.records([self._topic]), _SURVEY_CLOUDS)
+        clouds = [(frame_of(m), stamp_of(m)) for m in map(self._bag.message, records)]
         for record in takewhile(lambda r: r.time < end, self._bag.records(self._tf_topics)):
             self._add_transforms(record)
-        chosen = frame_name(wanted) if wanted else self._tree.fixed_frame(frame)
-        if chosen and not wanted:
-            chosen = self._if_on_the_same_clock(chosen, frame, stamp)
+        chosen = self._tree.fixed_frame(clouds[0][0])
+        chosen = chosen and self._if_on_the_same_clock(chosen, clouds)
         self._tree.clear_dynamic()
         return chosen
 
-    def _if_on_the_same_clock(self, fixed_frame: str, frame: str, stamp: float) -> str | None:
+    def _if_on_the_same_clock(
+        self, fixed_frame: str, clouds: list[tuple[str, float]]
+    ) -> str | None:
         faults = []
         for step in range(int(_SURVEY_SECONDS * 10)):  # TF may start after the clouds do.
-            try:
-                self._tree.lookup(fixed_frame, frame, stamp + step / 10)
-                return fixed_frame
-            except TransformError as error:
-                faults.append(error)
+            for frame, stamp in clouds:
+                try:
+                    self._tree.lookup(fixed_frame, frame, stamp + step / 10)
+                    return fixed_frame
+                except TransformError as error:
+                    faults.append(error)
         _log.warning(f"{self._bag.path}: going on without TF, as there is {faults[0]}")
         return None
 

@@ -34,6 +34,10 @@ class Scan:
     pose: np.ndarray | None = None  # fixed_from_sensor (4, 4)
     up: np.ndarray | None = None  # (3,) in the cloud's frame
     fixed_frame: str = ""  # the frame that `pose` leads to
+    # frame_from_sensor (4, 4) for each other one of map, odom and world that TF links to the cloud.
+    other_poses: dict[str, np.ndarray] = field(default_factory=dict)
+    # (3,) Where the sensor is, or else the robot's base, in a cloud that is in a fixed frame.
+    viewpoint: np.ndarray | None = None
 
 
 def as_points(xyz: ArrayLike, noun: str = "cloud") -> np.ndarray:

@@ -16,3 +16,8 @@ def frame_of(message: Any) -> str:
 def frame_name(text: str) -> str:
     """Without the leading slash of ROS 1, which tf2 refuses."""
     return text.lstrip("/")
+
+
+def role_of(frame: str) -> str:
+    """A frame's name without its robot's namespace."""
+    return frame.rpartition("/")[2]

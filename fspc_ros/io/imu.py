@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fspc_ros.geometry.transforms import pose_from
+from fspc_ros.io.clock import StreamClock
 from fspc_ros.io.headers import frame_of, stamp_of
 from fspc_ros.io.tf import TransformError, TransformTree
 
@@ -19,11 +20,15 @@ class ImuGravity:
 
     def __init__(self) -> None:
         self._messages: deque[tuple[float, Any]] = deque(maxlen=2000)
+        self._clock = StreamClock(0.0)
         self._lock = threading.Lock()
 
     def add(self, message: Any) -> None:
         with self._lock:
             self._messages.append((stamp_of(message), message))
+            if since_rewind := self._clock.tick(stamp_of(message)):
+                while len(self._messages) > len(since_rewind):
+                    self._messages.popleft()
 
     def up(self, frame: str, stamp: float, tree: TransformTree) -> np.ndarray | None:
         """The unit vector up in `frame`. None without readings near `stamp`, or TF to the IMU."""

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,12 +10,12 @@ import numpy as np
 
 from fspc_ros.errors import FspcError
 from fspc_ros.geometry.transforms import pose_from
-from fspc_ros.io.headers import frame_name, frame_of, stamp_of
+from fspc_ros.io.clock import StreamClock
+from fspc_ros.io.headers import frame_name, frame_of, role_of, stamp_of
 
 FIXED_FRAMES = ("map", "odom", "world")
 HISTORY_SECONDS = 30.0
 _MANY_LINKS = 1000  # From so many on, frames that are no longer sent are forgotten.
-_JUMP_SECONDS = 2.0  # A transform this much older than the last: the clock has gone back.
 _ROUNDING_SECONDS = 1e-5
 
 
@@ -34,6 +34,7 @@ class _Link:
     child: str
     parent: str
     static: bool
+    clock: StreamClock
     stamps: list[float] = field(default_factory=list)
     samples: list[tuple[float, ...]] = field(default_factory=list)
 
@@ -41,26 +42,37 @@ class _Link:
         index = bisect_left(self.stamps, stamp)
         end = index + (self.stamps[index : index + 1] == [stamp])
         self.stamps[index:end], self.samples[index:end] = [stamp], [sample]
-        expired = bisect_left(self.stamps, self.stamps[-1] - HISTORY_SECONDS)
-        del self.stamps[:expired], self.samples[:expired]
+        if since_rewind := self.clock.tick(stamp):
+            self.samples = [self.samples[bisect_left(self.stamps, each)] for each in since_rewind]
+            self.stamps = since_rewind
+        now, strays = self.clock.now, self.clock.strays
+        first = bisect_left(self.stamps, min([now - HISTORY_SECONDS, *strays]))
+        end = bisect_right(self.stamps, max([now, *strays]))
+        del self.stamps[end:], self.samples[end:], self.stamps[:first], self.samples[:first]
 
     def pose(self, stamp: float | None) -> np.ndarray:
         """parent_from_child."""
-        sample = self.samples[-1] if self.static or stamp is None else self._sample(stamp)
+        if self.static or stamp is None:
+            sample = self.samples[bisect_right(self.stamps, self.clock.now + HISTORY_SECONDS) - 1]
+        else:
+            sample = self._sample(stamp)
         return pose_from(sample[:3], sample[3:])
 
     def _sample(self, stamp: float) -> tuple[float, ...]:
+        index = bisect_left(self.stamps, stamp)
+        before, after = max(index - 1, 0), min(index, len(self.stamps) - 1)
+        gap = self.stamps[after] - self.stamps[before]
+        if 0 < gap <= HISTORY_SECONDS:
+            share = (stamp - self.stamps[before]) / gap
+            return _interpolate(self.samples[before], self.samples[after], share)
+        nearest = min(before, after, key=lambda each: abs(self.stamps[each] - stamp))
         # SLAM corrects odometry now and then, and a correction holds until the next (REP 105).
-        hold = HISTORY_SECONDS if _role(self.child) == "odom" else _ROUNDING_SECONDS
-        if stamp > self.stamps[-1] + hold:
-            raise TransformPendingError(self._gap(stamp, self.stamps[-1], "after the newest"))
-        if stamp < self.stamps[0] - hold:
-            raise TransformError(self._gap(stamp, self.stamps[0], "before the oldest"))
-        after = bisect_left(self.stamps, stamp)
-        if after in (0, len(self.stamps)):
-            return self.samples[max(after - 1, 0)]
-        share = (stamp - self.stamps[after - 1]) / (self.stamps[after] - self.stamps[after - 1])
-        return _interpolate(self.samples[after - 1], self.samples[after], share)
+        hold = HISTORY_SECONDS if role_of(self.child) == "odom" else _ROUNDING_SECONDS
+        if stamp > self.stamps[nearest] + hold:
+            raise TransformPendingError(self._gap(stamp, self.stamps[nearest], "after the newest"))
+        if stamp < self.stamps[nearest] - hold:
+            raise TransformError(self._gap(stamp, self.stamps[nearest], "before the oldest"))
+        return self.samples[nearest]
 
     def _gap(self, stamp: float, nearest: float, side: str) -> str:
         gap = abs(stamp - nearest)
@@ -91,17 +103,11 @@ class TransformTree:
             if child in self._ancestors(parent):
                 return
             link = self._links.get(child)
-            if (
-                link is None
-                or static
-                or link.static
-                or link.parent != parent
-                or stamp < link.stamps[-1] - _JUMP_SECONDS
-            ):
-                link = self._links[child] = _Link(child, parent, static)
+            if link is None or static or link.static or link.parent != parent:
+                link = self._links[child] = _Link(child, parent, static, StreamClock(stamp))
             link.insert(stamp, (t.x, t.y, t.z, q.x / norm, q.y / norm, q.z / norm, q.w / norm))
             if len(self._links) > self._room and not static:
-                self._drop_links_before(stamp - HISTORY_SECONDS)
+                self._drop_links_before(link.clock.now - HISTORY_SECONDS)
 
     def clear_dynamic(self, after: float = -math.inf) -> None:
         """Forget the moving links that have run past the stamp `after`, as when a bag loops."""
@@ -109,7 +115,7 @@ class TransformTree:
             self._links = {
                 child: link
                 for child, link in self._links.items()
-                if link.static or link.stamps[-1] <= after
+                if link.static or min([link.clock.now, *link.clock.strays]) <= after
             }
 
     def lookup(self, target: str, source: str, stamp: float | None = None) -> np.ndarray:
@@ -128,15 +134,33 @@ class TransformTree:
                 raise type(error)(f"no transform from {source!r} to {target!r}: {error}") from None
 
     def fixed_frame(self, source: str) -> str | None:
-        """The first of map, odom and world that TF links to `source`, in any namespace."""
+        """The first of `fixed_frames`."""
+        return next(iter(self.fixed_frames(source)), None)
+
+    def fixed_frames(self, source: str) -> list[str]:
+        """Those of map, odom and world that TF links to `source`, in any namespace."""
         source = frame_name(source)
         with self._lock:
             ancestors = self._ancestors(source)
             fixed = sorted(f for f in self._frames() if f.endswith(FIXED_FRAMES))
             linked = [f for f in fixed if self._ancestors(f)[-1] == ancestors[-1]]
-        # Ancestors first: in a fleet's tree, the robot's own odom.
-        frames = [*ancestors, *linked]
-        return next((f for role in FIXED_FRAMES for f in frames if _role(f) == role), None)
+        # Ancestors win: in a fleet's tree, the robot's own odom.
+        by_role = {role_of(frame): frame for frame in reversed([*ancestors, *linked])}
+        return [by_role[role] for role in FIXED_FRAMES if role in by_role]
+
+    def moving_bodies(self, frame: str) -> list[list[str]]:
+        """For each thing that moves in a fixed frame, its frames from the top down."""
+        bodies: dict[str, list[str]] = {}
+        with self._lock:
+            chains = sorted(map(self._ancestors, self._links), key=lambda c: (len(c), c))
+            for chain in chains:
+                below = chain[: chain.index(frame)] if frame in chain else []
+                moving = [
+                    f for f in below if not self._links[f].static and role_of(f) not in FIXED_FRAMES
+                ]
+                if moving:
+                    bodies.setdefault(moving[-1], []).append(chain[0])
+        return list(bodies.values())
 
     def _drop_links_before(self, stamp: float) -> None:
         """A tracker gives each new object a frame, without end. One with children stays."""
@@ -163,10 +187,6 @@ class TransformTree:
         while frame != ancestor:
             pose, frame = self._links[frame].pose(stamp) @ pose, self._links[frame].parent
         return pose
-
-
-def _role(frame: str) -> str:
-    return frame.rpartition("/")[2]
 
 
 def _interpolate(

@@ -1,6 +1,5 @@
 """Where the sensor is and which way is up, from TF or an IMU."""
 
-import math
 from collections.abc import Callable
 
 from rclpy.callback_groups import CallbackGroup
@@ -9,6 +8,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from tf2_msgs.msg import TFMessage
 
 from fspc_ros.config.node import NO_FIXED_FRAME
+from fspc_ros.io.clock import StreamClock
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.headers import frame_name
 from fspc_ros.io.imu import ImuGravity
@@ -35,21 +35,23 @@ class Locator:
         self.state = "no cloud yet"
         self._on_transforms = on_transforms
         self._own_frames = frame_prefix(node)
-        self._last_frame, self._last_stamp = "", -math.inf
+        self._last_frame, self._clock = "", StreamClock(0.0)
         self._expects_tf = True
         subscribe(node, TFMessage, "/tf", _LISTENING_QOS, self._listener(static=False), group)
         subscribe(node, TFMessage, "/tf_static", STATIC_TF_QOS, self._listener(static=True), group)
 
     def follow(self, frame: str, stamp: float) -> None:
-        """Take note of a new cloud. If its stamp has gone back, a bag has started over."""
-        if stamp < self._last_stamp:
+        """Take note of a new cloud. If the stamps have gone back, a bag has started over."""
+        if self._clock.tick(stamp):
             self.tree.clear_dynamic(after=stamp + _TF_LEAD_SECONDS)
-        self._expects_tf |= stamp < self._last_stamp or frame != self._last_frame
-        self._last_frame, self._last_stamp = frame, stamp
+            self._expects_tf = True
+        self._expects_tf |= frame != self._last_frame
+        self._last_frame = frame
 
     def place(self, scan: Scan, wanted_frame: str, can_wait: bool) -> Scan:
         """The scan with its pose and up. Raises `TransformError` if TF should tell, and cannot."""
-        scan = locate(scan, self.tree, self.imu, self._fixed_frame(scan, wanted_frame, can_wait))
+        fixed_frame = self._fixed_frame(scan, wanted_frame, can_wait)
+        scan = locate(scan, self.tree, self.imu, fixed_frame, can_wait)
         if scan.pose is not None:
             self.state = f"mapping in {scan.fixed_frame!r}"
         else:

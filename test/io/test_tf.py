@@ -70,8 +70,12 @@ def test_a_slow_map_correction_holds_until_the_next(ros2, tree):
 
 
 def test_a_looping_bag_replaces_moving_links_and_keeps_static_ones(ros2, tree):
-    tree.add(ros2.transform("odom", "base", 130, (30, 0, 0)))
-    tree.add(ros2.transform("odom", "base", 100, (7, 0, 0)))
+    for stamp in (102, 103, 104, 105):
+        tree.add(ros2.transform("odom", "base", stamp, (30, 0, 0)))
+    for stamp in (100.1, 100.2, 100.3):
+        tree.add(ros2.transform("odom", "base", stamp, (7, 0, 0)))
+    with pytest.raises(TransformPendingError):
+        tree.lookup("odom", "camera", 101)
     tree.clear_dynamic(after=101)
     assert_allclose(tree.lookup("odom", "camera")[:3, 3], (7, 0, 1))
     tree.clear_dynamic()
@@ -108,3 +112,58 @@ def test_frames_that_are_no_longer_sent_do_not_pile_up(ros2, tree):
         tree.lookup("odom", "object_0")
     assert_allclose(tree.lookup("odom", "object_2999"), np.eye(4))
     assert_allclose(tree.lookup("odom", "camera")[:3, 3], (1, 0, 1))
+
+
+@pytest.mark.parametrize("strays", [[0], [0, 0, 0, 0], [95], [110], [1e9], [0, 1e9, 50]])
+def test_stray_stamps_cost_neither_tf_nor_the_imu_its_history(ros2, tree, strays):
+    imu = ImuGravity()
+    for stamp in (100, 100.5, 101, *strays, 101.5):
+        imu.add(ros2.imu(stamp, (0, 0, 9.8)))
+    for stamp in strays:
+        tree.add(ros2.transform("odom", "base", stamp, (50, 0, 0)))
+        assert_allclose(tree.lookup("odom", "base", 100.5)[:3, 3], (0.5, 0, 0))
+    tree.add(ros2.transform("odom", "base", 102, (2, 0, 0)))
+    assert_allclose(tree.lookup("odom", "base", 100.5)[:3, 3], (0.5, 0, 0))
+    assert_allclose(tree.lookup("odom", "base")[:3, 3], (2, 0, 0))
+    with pytest.raises(TransformPendingError):
+        tree.lookup("odom", "base", 102.1)
+    assert_allclose(imu.up("imu", 100, tree), (0, 0, 1))
+
+
+def test_a_link_that_is_seldom_sent_is_interpolated(ros2, tree):
+    for stamp in range(106, 140, 5):
+        tree.add(ros2.transform("odom", "base", stamp, (stamp - 100, 0, 0)))
+        assert tree.lookup("odom", "base", stamp - 1)[0, 3] == pytest.approx(stamp - 101)
+
+
+def test_a_rewind_drops_the_imus_earlier_run(ros2, tree):
+    imu = ImuGravity()
+    for stamp in range(100, 106):
+        imu.add(ros2.imu(stamp, (9.8, 0, 0)))
+    for stamp in (100.0, 100.01, 100.02):
+        imu.add(ros2.imu(stamp, (0, 0, 9.8)))
+    assert_allclose(imu.up("imu", 100, tree), (0, 0, 1))
+
+
+def test_a_scan_has_its_pose_in_every_fixed_frame(ros2, tree):
+    tree.add(ros2.transform("map", "odom", 100, (0, 5, 0)))
+    scan = locate(Scan(np.empty((0, 3)), "", 100.5, "camera"), tree, ImuGravity(), "map")
+    assert list(scan.other_poses) == ["odom"] and scan.viewpoint is None
+    assert_allclose(scan.other_poses["odom"][:3, 3], (0.5, 0, 1))
+    assert_allclose(scan.pose[:3, 3], (0.5, 5, 1))
+
+
+def test_a_cloud_in_a_fixed_frame_is_seen_from_the_sensor_or_else_the_base(ros2, tree):
+    def viewpoint(frame, stamp=100.5, can_wait=False):
+        scan = Scan(np.empty((0, 3)), "", stamp, frame)
+        return locate(scan, tree, ImuGravity(), "map", can_wait).viewpoint
+
+    tree.add(ros2.transform("map", "odom", 100, (0, 5, 0)))
+    tree.add(ros2.transform("odom", "pallet", 100.5, (9, 9, 9)))
+    assert_allclose(viewpoint("odom"), (0.5, 0, 1))
+    assert_allclose(viewpoint("map"), (0.5, 5, 1))
+    assert viewpoint("odom", 101.1) is None
+    with pytest.raises(TransformPendingError):
+        viewpoint("odom", 101.1, can_wait=True)
+    tree.add(ros2.transform("elsewhere", "camera", 0), static=True)
+    assert_allclose(viewpoint("odom"), (0.5, 0, 0))
