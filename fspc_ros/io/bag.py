@@ -1,5 +1,6 @@
 """The messages of a ROS 1 or ROS 2 bag, one at a time."""
 
+import logging
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
@@ -8,15 +9,19 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mcap.reader import McapReader, make_reader
-from rosbags import rosbag1, rosbag2
+import zstandard
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from fspc_ros.errors import InputError
-from fspc_ros.io.files import reading
+from fspc_ros.io.files import UNPARSED, reading
+from fspc_ros.io.formats.bag_folder import storage_files
+from fspc_ros.io.formats.bag_storage import Storage, open_storage
 
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # No CDR message starts so.
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -33,24 +38,32 @@ class Record:
 
 
 class Bag:
-    """A .bag, .db3 or .mcap file, or a ROS 2 bag's folder. Use it in a `with` block."""
+    """A .bag, .db3 or .mcap file, or a ROS 2 bag's folder. Use it in a `with` block.
 
-    def __init__(self, path: Path) -> None:
+    Of a recording that was killed, what is whole is read. Unless `quiet`, a warning says so.
+    """
+
+    def __init__(self, path: Path, quiet: bool = False) -> None:
         self.path = path
-        self._mcap: McapReader | None = None
-        with reading(path), ExitStack() as stack:
-            if path.suffix == ".mcap" and path.is_file():
-                mcap = make_reader(stack.enter_context(path.open("rb")))
-                # rosbags reads MCAP only with ROS 2 messages inside.
-                self._mcap = mcap if mcap.get_header().profile != "ros2" else None
-            if self._mcap:
-                self._ros1, channels = _mcap_channels(self._mcap)
-            else:
-                self._ros1 = path.suffix == ".bag" and path.is_file()
-                reader: Any = rosbag1.Reader(path) if self._ros1 else rosbag2.Reader(path)
-                self._reader = stack.enter_context(reader)
-                channels = [(c.topic, c.msgtype, c.msgcount) for c in reader.connections]
+        self._storages: list[Storage] = []
+        faults = []
+        with ExitStack() as stack:
+            for file in storage_files(path) if path.is_dir() else [path]:
+                try:
+                    with reading(file, UNPARSED):
+                        self._storages.append(open_storage(file, stack))
+                except InputError as error:
+                    faults.append(str(error))
+            if not self._storages:
+                raise InputError(faults[0] if faults else f"{path} holds no .db3 or .mcap file")
             self._stack = stack.pop_all()
+        faults = [f"{fault}. Going on with the bag's other files" for fault in faults]
+        if any(storage.is_cut_short for storage in self._storages):
+            faults.append(f"{path} is cut short, as a killed recording is: reading what is whole")
+        for fault in () if quiet else faults:
+            _log.warning(fault)
+        self._ros1 = self._storages[0].is_ros1
+        channels = [channel for storage in self._storages for channel in storage.channels]
         counts: Counter[str] = Counter()
         for name, _, count in channels:
             counts[name] += count
@@ -70,14 +83,13 @@ class Bag:
         """The serialised messages of some topics, in the order of recording."""
         if not topics:
             return
-        with reading(self.path):
-            if self._mcap:
-                for _, channel, message in self._mcap.iter_messages(topics=list(topics)):
-                    yield Record(channel.topic, message.log_time * 1e-9, message.data)
-            else:
-                wanted = [c for c in self._reader.connections if c.topic in topics]
-                for connection, time_ns, data in self._reader.messages(wanted):
-                    yield Record(connection.topic, time_ns * 1e-9, data)
+        with reading(self.path, UNPARSED):
+            for storage in self._storages:
+                for topic, time_ns, data in storage.messages(topics):
+                    # Told by the message, as a file may be named without its metadata.yaml.
+                    if not self._ros1 and data[:4] == _ZSTD_MAGIC:
+                        data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
+                    yield Record(topic, time_ns * 1e-9, data)
 
     def first(self, topic: str) -> Record:
         for record in self.records([topic]):
@@ -87,7 +99,7 @@ class Bag:
     def message(self, record: Record) -> Any:
         """Deserialise a message of one of the standard types."""
         store, kind = _typestore(self._ros1), self.topics[record.topic].type
-        with reading(self.path):
+        with reading(self.path, f"a message on {record.topic} is no standard {kind}"):
             return (store.deserialize_ros1 if self._ros1 else store.deserialize_cdr)(
                 record.data, kind
             )
@@ -96,23 +108,10 @@ class Bag:
         """The message as a ROS 2 publisher sends it."""
         if not self._ros1:
             return bytes(record.data)
-        with reading(self.path):
+        with reading(self.path, UNPARSED):
             return bytes(
                 _typestore(ros1=False).ros1_to_cdr(record.data, self.topics[record.topic].type)
             )
-
-
-def _mcap_channels(mcap: McapReader) -> tuple[bool, list[tuple[str, str, int]]]:
-    """Whether the messages are ROS 1's, and each channel's topic, type and count."""
-    summary = mcap.get_summary()
-    if summary is None or summary.statistics is None:
-        raise InputError("it has no index, which `mcap recover` can rebuild")
-    counts = summary.statistics.channel_message_counts
-    channels = [c for c in summary.channels.values() if c.schema_id]
-    described = [
-        (c.topic, summary.schemas[c.schema_id].name, counts.get(c.id, 0)) for c in channels
-    ]
-    return any(channel.message_encoding == "ros1" for channel in channels), described
 
 
 def _type_name(name: str) -> str:

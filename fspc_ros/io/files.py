@@ -1,10 +1,14 @@
 """Cloud and mesh files, by their suffix. Coordinates keep the precision that the file has."""
 
+import fcntl
+import os
+import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
+from types import ModuleType
 
 import numpy as np
 
@@ -22,15 +26,28 @@ FORMATS = {
 }
 WRITABLE = (".ply", ".las", ".laz")
 MESH_SAMPLES = 200_000
+# Of a file from another program: that a library stops at it does not show that it is damaged.
+UNPARSED = "it could not be parsed"
+_UP = {".las": (0.0, 0.0, 1.0), ".laz": (0.0, 0.0, 1.0), ".glb": (0.0, 1.0, 0.0)}
+_DRAFTS, _DRAFT_LOCK = ".fspc-", ".draft-lock"
 
 
 def read_cloud(path: Path | str) -> Cloud:
     """The points of a file, or the vertices of a mesh. Raises `InputError`, naming the file."""
     path = Path(path)
-    with reading(path):
+    with reading(path, UNPARSED):
         if path.suffix.lower() not in FORMATS:
             raise InputError(f"its suffix is not that of a cloud file ({', '.join(FORMATS)})")
-        return import_module(f"fspc_ros.io.formats.{FORMATS[path.suffix.lower()]}").read(path)
+        return _format_of(path).read(path)
+
+
+def declared_up(path: Path) -> tuple[float, float, float] | None:
+    """Up in a file's coordinates, if its format fixes it."""
+    return _UP.get(path.suffix.lower())
+
+
+def _format_of(path: Path) -> ModuleType:
+    return import_module(f"fspc_ros.io.formats.{FORMATS[path.suffix.lower()]}")
 
 
 def read_points(path: Path | str, mesh_samples: int = MESH_SAMPLES) -> np.ndarray:
@@ -39,7 +56,7 @@ def read_points(path: Path | str, mesh_samples: int = MESH_SAMPLES) -> np.ndarra
     if cloud.faces is not None and len(cloud.faces):
         from fspc_ros.io.formats.mesh import sample
 
-        with reading(Path(path)):
+        with reading(Path(path), UNPARSED):
             return sample(cloud.xyz, cloud.faces, mesh_samples)
     return cloud.xyz.reshape(cloud.rows, -1, 3) if cloud.rows > 1 else cloud.xyz
 
@@ -56,24 +73,31 @@ def write_cloud(
     LAS cannot hold non-finite points, so it leaves them out. If the points came from a LAS file,
     pass that as `like` to keep its grid, point format and coordinate system.
     """
-    path = Path(path)
-    check_suffix(path, WRITABLE)
     cloud = Cloud(
         xyz.reshape(-1, 3),
         None if colors is None else colors.reshape(-1, 3).astype(np.uint8),
         {name: values.reshape(-1) for name, values in (fields or {}).items()},
     )
+    _write(Path(path), cloud, False, like)
+
+
+def write_labelled(path: Path, cloud: Cloud, like: Path) -> None:
+    """As `write_cloud`, but marked as a result, which `is_labelled` tells from a scan."""
+    _write(path, cloud, True, like)
+
+
+def is_labelled(path: Path) -> bool:
+    return path.suffix.lower() in WRITABLE and _format_of(path).is_labelled(path)
+
+
+def _write(path: Path, cloud: Cloud, labelled: bool, like: Path | None) -> None:
+    check_suffix(path, WRITABLE)
     with writing(path) as draft:
         if path.suffix.lower() == ".ply":
-            from fspc_ros.io.formats import ply
-
-            ply.write(draft, cloud)
+            _format_of(path).write(draft, cloud, labelled)
         else:
-            from fspc_ros.io.formats import las
-
-            las.write(
-                draft, cloud, like if like and FORMATS.get(like.suffix.lower()) == "las" else None
-            )
+            is_las = like and FORMATS.get(like.suffix.lower()) == "las"
+            _format_of(path).write(draft, cloud, labelled, like if is_las else None)
 
 
 def check_suffix(path: Path, suffixes: Sequence[str]) -> None:
@@ -82,9 +106,14 @@ def check_suffix(path: Path, suffixes: Sequence[str]) -> None:
         raise InputError(f"cannot write {path}: its name must end in {', '.join(suffixes)}")
 
 
+def is_failure(error: BaseException) -> bool:
+    """Not a request to stop. A panic in a library written in Rust is no `Exception`."""
+    return not isinstance(error, KeyboardInterrupt | SystemExit | GeneratorExit)
+
+
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Turn whatever a parser raises at a damaged file into an `InputError` that names the file."""
+def reading(path: Path, fault: str = "it is damaged or cut short") -> Iterator[None]:
+    """Turn whatever a parser raises into an `InputError` that names the file and the `fault`."""
     try:
         if not path.exists():
             raise InputError("it does not exist")
@@ -93,21 +122,49 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except (InputError, OSError) as error:
         raise InputError(f"cannot read {path}: {error}") from error
-    except (ImportError, MemoryError):
-        raise
-    except Exception as error:
+    except BaseException as error:
+        if isinstance(error, ImportError | MemoryError) or not is_failure(error):
+            raise
         cause = " ".join(str(error).split()) or type(error).__name__
-        raise InputError(f"cannot read {path}: it is damaged or cut short ({cause})") from error
+        raise InputError(f"cannot read {path}: {fault} ({cause})") from error
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
-    """A draft to write to, which takes the place of `path` only once it is whole."""
+    """A draft to write to. Once whole, it takes the place and the permissions of `path`."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".fspc-", dir=path.parent) as folder:
-            draft = Path(folder, path.name)
+        target = Path(os.path.realpath(path))  # A link stays a link.
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned_drafts(target.parent)
+        with _draft_folder(target.parent) as folder:
+            draft = folder / path.name
             yield draft
-            draft.replace(path)
+            with suppress(OSError):  # The file is new, or its group is not ours to give.
+                os.chown(draft, -1, target.stat().st_gid)
+            with suppress(OSError):  # Or its file system has no permissions.
+                shutil.copymode(target, draft)
+            draft.replace(target)
     except OSError as error:  # Its own message would name the draft.
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def _draft_folder(parent: Path) -> Iterator[Path]:
+    """It holds a lock for as long as this process lives and writes."""
+    folder = Path(mkdtemp(prefix=_DRAFTS, dir=parent))
+    try:
+        with (folder / f"{_DRAFT_LOCK}.new").open("w") as lock:
+            with suppress(OSError):  # Some file systems have no locks.
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                Path(lock.name).rename(folder / _DRAFT_LOCK)  # Only now may others try it.
+            yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove_abandoned_drafts(parent: Path) -> None:
+    """Those of killed processes, whose locks the kernel has released."""
+    for folder in parent.glob(f"{_DRAFTS}*"):
+        with suppress(OSError), (folder / _DRAFT_LOCK).open("r+") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            shutil.rmtree(folder)

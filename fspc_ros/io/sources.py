@@ -1,6 +1,6 @@
 """Scans from whatever a user points at: a bag, a cloud file, or a folder of either."""
 
-import re
+import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -8,9 +8,9 @@ import numpy as np
 
 from fspc_ros.errors import InputError
 from fspc_ros.io.cloud import Scan
-from fspc_ros.io.files import FORMATS, read_points
+from fspc_ros.io.files import FORMATS, declared_up, read_points
+from fspc_ros.io.formats.bag_folder import BAG_SUFFIXES, is_bag_file, is_bag_folder, natural_key
 
-BAG_SUFFIXES = (".bag", ".db3", ".mcap")
 # In a folder, such a file is a cloud only if nothing else there is: most are notes.
 _DOUBTFUL_SUFFIX = ".txt"
 
@@ -27,9 +27,8 @@ def scans(
             with Bag(source) as bag:
                 yield from BagScans(bag, topic, fixed_frame)
         else:
-            is_las = FORMATS.get(source.suffix.lower()) == "las"  # Its z is a height by definition.
-            up = np.array([0.0, 0.0, 1.0]) if is_las else None
-            yield Scan(read_points(source), str(source), up=up)
+            up = declared_up(source)
+            yield Scan(read_points(source), str(source), up=None if up is None else np.array(up))
 
 
 def count_scans(source: Path, topic: str | None = None) -> int:
@@ -39,12 +38,12 @@ def count_scans(source: Path, topic: str | None = None) -> int:
     from fspc_ros.io.bag import Bag
     from fspc_ros.io.bag_topics import choose_topic
 
-    with Bag(source) as bag:
+    with Bag(source, quiet=True) as bag:
         return bag.topics[choose_topic(bag, topic)].count
 
 
 def is_bag(path: Path) -> bool:
-    return (path / "metadata.yaml").is_file() if path.is_dir() else path.suffix in BAG_SUFFIXES
+    return is_bag_folder(path) if path.is_dir() else is_bag_file(path)
 
 
 def find_sources(path: Path | str) -> list[Path]:
@@ -75,25 +74,30 @@ def files_below(folder: Path, is_whole: Callable[[Path], bool]) -> list[Path]:
     """Cloud files at any depth, and entries that are one input as a whole, such as a bag."""
 
     def walk(folder: Path, above: set[Path]) -> Iterator[Path]:
-        for entry in sorted(folder.iterdir(), key=_natural_key):
+        for entry in sorted(folder.iterdir(), key=natural_key):
             if entry.name.startswith("."):
                 continue
             if is_whole(entry) or (entry.is_file() and entry.suffix.lower() in FORMATS):
                 yield entry
             elif entry.is_dir() and (target := entry.resolve()) not in above:  # Links may loop.
-                yield from walk(entry, above | {target})
+                # One that is closed to us is an input, which fails when its turn comes.
+                is_open = os.access(entry, os.R_OK | os.X_OK)
+                yield from walk(entry, above | {target}) if is_open else [entry]
 
     found = list(walk(folder, {folder.resolve(), *folder.resolve().parents}))
     return [entry for entry in found if entry.suffix.lower() != _DOUBTFUL_SUFFIX] or found
 
 
 def each_once(paths: Iterable[Path], find: Callable[[Path], list[Path]]) -> list[Path]:
-    """What `find` gives for all the paths, made absolute."""
+    """What `found_or_itself` gives for all the paths, made absolute."""
     # A linked file keeps its own name: in a data store, its target has no suffix.
     absolute = (p.resolve() if p.is_dir() else p.parent.resolve() / p.name for p in paths)
-    return list(dict.fromkeys(found for path in absolute for found in find(path)))
+    return list(dict.fromkeys(found for path in absolute for found in found_or_itself(path, find)))
 
 
-def _natural_key(path: Path) -> list[str | int]:
-    parts = re.split(r"([0-9]+)", path.name)
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+def found_or_itself(path: Path, find: Callable[[Path], list[Path]]) -> list[Path]:
+    """A path that is missing or holds nothing stays an input, to fail alone when it is read."""
+    try:
+        return find(path)
+    except (InputError, OSError):
+        return [path]

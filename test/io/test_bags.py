@@ -127,7 +127,7 @@ def test_a_broken_frame_costs_only_itself(ros2, tmp_path, points, caplog):
 def test_a_bag_that_is_cut_short_is_named(request, tmp_path, points, version, name):
     ros = request.getfixturevalue(version)
     path = ros.write(tmp_path / name, clouds(ros, points, range(1, 40)))
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    path.write_bytes(path.read_bytes()[:100])
     with pytest.raises(InputError, match=f"cannot read .*{path.name}"):
         list(scans(path))
 

@@ -1,32 +1,95 @@
 """LAS and its compressed form, LAZ."""
 
+import struct
+from io import BytesIO
 from pathlib import Path
 
 import laspy
 import numpy as np
+from lazrs import LazrsError
 
 from fspc_ros.errors import InputError
 from fspc_ros.io.cloud import MAX_FILE_POINTS, Cloud, check_size, cloud_from_columns
+from fspc_ros.io.formats.common import LABELLED_MARK, check_whole
+
+_POINTS_A_STEP = 2_000_000
+_SOFTWARE = slice(58, 90)  # of the file's bytes
+_TO_ASCII = bytes(range(128)) + b"?" * 128
 
 
 def read(path: Path) -> Cloud:
-    with laspy.open(path) as reader:
-        promised = reader.header.point_count
-        check_size(promised, MAX_FILE_POINTS)
-        las = reader.read()
-    if len(las.points) != promised:
-        raise InputError(f"its header promises {promised} points, but it has {len(las.points)}")
+    size = path.stat().st_size
+    with _open(path) as reader:
+        header = reader.header
+        check_size(header.point_count, MAX_FILE_POINTS)
+        if not header.are_points_compressed:
+            room = size - header.offset_to_point_data
+            check_whole(header.point_count, room // header.point_format.size)
+        elif header.point_count:
+            _prepare_to_unpack(reader, path)
+        # In steps, as a compressed file's size does not tell how many points it holds.
+        try:
+            steps = [step.array for step in reader.chunk_iterator(min(size, _POINTS_A_STEP))]
+        except LazrsError as error:
+            if "failed to fill whole buffer" in str(error):
+                raise InputError("it is cut short: its header promises more points") from error
+            raise
+    records = np.concatenate([np.empty(0, header.point_format.dtype()), *steps])
+    del reader, steps
+    las = laspy.ScaleAwarePointRecord(records, header.point_format, header.scales, header.offsets)
     # X, Y and Z are the stored integers; x, y and z are scaled.
-    names = [*"xyz", *list(las.point_format.dimension_names)[3:]]
+    names = [*"xyz", *list(header.point_format.dimension_names)[3:]]
     columns = {name: np.asarray(las[name]) for name in names}
     return cloud_from_columns({name: c for name, c in columns.items() if c.ndim == 1})
 
 
-def write(path: Path, cloud: Cloud, like: Path | None) -> None:
+def _open(path: Path) -> laspy.LasReader:
+    """With the header's text made ASCII: laspy fails to read some other text, and to write any."""
+    file = BytesIO(path.read_bytes())
+    with file.getbuffer() as data:
+        if data[:4] != b"LASF":
+            raise InputError("it has no LAS header")
+        check_whole(227, len(data), "bytes")
+        at, points_start, records = struct.unpack_from("<HII", data, 94)
+        check_whole(points_start, len(data), "bytes")
+        texts = [(26, 64)]  # (start, length) of the system's and the software's names
+        for _ in range(records):
+            if at + 54 > points_start:
+                raise InputError("it is damaged: its header's records run into its points")
+            user, kind, length = struct.unpack_from("<16sHH", data, at + 2)
+            texts += [(at + 2, 16), (at + 22, 32)]
+            if user.startswith(b"LASF_Spec") and kind == 4:  # It describes the extra fields.
+                for field in range(at + 54, at + 54 + length, 192):
+                    texts += [(field + 4, 32), (field + 160, 32)]
+            at += 54 + length
+        for start, length in texts:
+            data[start : start + length] = bytes(data[start : start + length]).translate(_TO_ASCII)
+    return laspy.LasReader(file, read_evlrs=False)
+
+
+def _prepare_to_unpack(reader: laspy.LasReader, path: Path) -> None:
+    (laszip,) = reader.header.vlrs.get("LasZipVlr")
+    if laszip.record_data[0] == 1:
+        # LASzip 1 wrote no chunks and a chunk size of 0, at which lazrs panics. It is one chunk.
+        record, size = laszip.record_data, struct.pack("<I", reader.header.point_count)
+        laszip.record_data = record[:12] + size + record[16:]
+        reader.laz_backend = laspy.LazBackend.Lazrs
+    else:
+        (chunk_table,) = np.fromfile(path, "<i8", 1, offset=reader.header.offset_to_point_data)
+        check_whole(int(chunk_table) + 8, path.stat().st_size, "bytes")
+
+
+def is_labelled(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(_SOFTWARE.stop)[_SOFTWARE].rstrip(b"\0") == LABELLED_MARK.encode()
+
+
+def write(path: Path, cloud: Cloud, labelled: bool, like: Path | None) -> None:
     """Write the finite points. The LAS file `like` lends its grid and coordinate system."""
     finite = np.isfinite(cloud.xyz).all(axis=1)
     xyz = cloud.xyz[finite].astype(np.float64)
     header = _header_of(like) if like else _new_header(xyz, cloud.colors is not None)
+    header.generating_software = LABELLED_MARK if labelled else "fspc_ros"
     known = set(header.point_format.dimension_names)
     fields = {name: values[finite] for name, values in cloud.fields.items()}
     header.add_extra_dims(
@@ -42,8 +105,23 @@ def write(path: Path, cloud: Cloud, like: Path | None) -> None:
 
 
 def _header_of(path: Path) -> laspy.LasHeader:
-    with laspy.open(path) as reader:
-        return reader.header
+    with _open(path) as reader:
+        reader.read_evlrs()
+    header = reader.header
+    # laspy writes no LAS 1.0, and no point format in a version that is older than it.
+    oldest = laspy.LasHeader(point_format=header.point_format.id).version
+    header.version = max(header.version, oldest)
+    for records in filter(None, (header.vlrs, header.evlrs)):
+        # The indexes of COPC and LAStools point into the bytes of the old file.
+        records[:] = [r for r in records if r.user_id != "copc" and not _is_lax(r)]
+    for record in header.evlrs or ():
+        if isinstance(record.description, bytes):
+            record._description = record.description.translate(_TO_ASCII)
+    return header
+
+
+def _is_lax(record: laspy.VLR) -> bool:
+    return (record.user_id, record.record_id) == ("LAStools", 30)
 
 
 def _new_header(xyz: np.ndarray, colored: bool) -> laspy.LasHeader:

@@ -12,7 +12,12 @@ _MAX_COLUMNS = 64  # More is an image, or a cloud on its side.
 
 
 def read(path: Path) -> Cloud:
-    array = np.lib.format.open_memmap(path, mode="r")  # Refuses pickles, and loads nothing yet.
+    try:
+        array = np.lib.format.open_memmap(path, mode="r")  # Refuses pickles, and loads nothing yet.
+    except ValueError as error:
+        if "greater than file size" in str(error):
+            raise InputError("it is cut short: its header promises more points") from error
+        raise
     if array.dtype.names:
         columns = {name: array[name] for name in array.dtype.names if not array.dtype[name].shape}
     elif (

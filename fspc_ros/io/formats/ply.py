@@ -7,40 +7,51 @@ import numpy as np
 
 from fspc_ros.errors import InputError
 from fspc_ros.io.cloud import MAX_FILE_POINTS, Cloud, check_size, cloud_from_columns
+from fspc_ros.io.formats.common import LABELLED_MARK
+from fspc_ros.io.formats.ply_elements import TYPE_NAMES, Table, read_header, read_tables
 
-_TYPE_NAMES = {
-    "i1": "char",
-    "u1": "uchar",
-    "i2": "short",
-    "u2": "ushort",
-    "i4": "int",
-    "u4": "uint",
-    "f4": "float",
-    "f8": "double",
-}
+_START = "ply\nformat binary_little_endian 1.0\n"
+_LABELLED_START = f"{_START}comment {LABELLED_MARK}\n"
 
 
 def read(path: Path) -> Cloud:
-    from trimesh.exchange.ply import load_ply
-    from trimesh.geometry import triangulate_quads
-
     with path.open("rb") as file:
-        loaded = load_ply(file, fix_texture=False, skip_materials=True)
-    vertex = loaded["metadata"]["_ply_raw"]["vertex"]
-    if not vertex["length"]:
-        return Cloud(np.empty((0, 3), np.float32))
-    check_size(vertex["length"], MAX_FILE_POINTS)
-    scalars = [name for name, dtype in vertex["properties"].items() if "," not in dtype]
-    cloud = cloud_from_columns({name: vertex["data"][name].reshape(-1) for name in scalars})
-    if len(cloud.xyz) != vertex["length"]:
-        raise InputError(
-            f"its header promises {vertex['length']} points, but it has {len(cloud.xyz)}"
-        )
-    faces = loaded.get("faces")
-    return cloud if faces is None else replace(cloud, faces=triangulate_quads(faces))
+        is_text, elements = read_header(file)
+        while elements and elements[-1].name not in ("vertex", "face"):
+            elements.pop()  # Such as PCL's camera, or a range grid.
+        counts = {element.name: element.count for element in elements}
+        if "vertex" not in counts:
+            raise InputError("it has no element named vertex")
+        check_size(counts["vertex"], MAX_FILE_POINTS)
+        names = (element.name for element in elements)
+        tables = dict(zip(names, read_tables(file, is_text, elements), strict=True))
+    columns = {name.removeprefix("diffuse_"): c for name, c in tables["vertex"].scalars.items()}
+    cloud = cloud_from_columns(columns)
+    faces = _triangles(tables.get("face", Table()))
+    if not len(faces):
+        return cloud
+    if faces.min() < 0 or faces.max() >= len(cloud.xyz):
+        raise InputError("it is damaged: a face names a vertex that it does not have")
+    return replace(cloud, faces=faces)
 
 
-def write(path: Path, cloud: Cloud) -> None:
+def _triangles(faces: Table) -> np.ndarray:
+    """(F, 3): each polygon as a fan from its first corner."""
+    polygons = faces.lists.get("vertex_indices") or faces.lists.get("vertex_index")
+    if polygons is None:
+        return np.empty((0, 3), np.int64)
+    lengths, corners = polygons
+    first = np.repeat(np.cumsum(lengths) - lengths, lengths)
+    third = np.flatnonzero(np.arange(len(corners)) >= first + 2)
+    return corners[np.column_stack([first[third], third - 1, third])].astype(np.int64)
+
+
+def is_labelled(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_LABELLED_START)) == _LABELLED_START.encode()
+
+
+def write(path: Path, cloud: Cloud, labelled: bool) -> None:
     """Binary, with the coordinates' own precision, which trimesh's writer would cut to float32."""
     columns = dict(zip("xyz", cloud.xyz.T, strict=True))
     if cloud.colors is not None:
@@ -48,14 +59,13 @@ def write(path: Path, cloud: Cloud) -> None:
     columns |= {"_".join(name.split()): values for name, values in cloud.fields.items()}
     types = {name: _type_code(values) for name, values in columns.items()}
     header = [
-        "ply",
-        "format binary_little_endian 1.0",
         f"element vertex {len(cloud.xyz)}",
-        *(f"property {_TYPE_NAMES[code]} {name}" for name, code in types.items()),
+        *(f"property {TYPE_NAMES[code]} {name}" for name, code in types.items()),
         "end_header\n",
     ]
     dtype = np.dtype([(name, f"<{code}") for name, code in types.items()])
     with path.open("wb") as file:
+        file.write((_LABELLED_START if labelled else _START).encode())
         file.write("\n".join(header).encode())
         np.rec.fromarrays(list(columns.values()), dtype=dtype).tofile(file)
 
@@ -63,6 +73,6 @@ def write(path: Path, cloud: Cloud) -> None:
 def _type_code(values: np.ndarray) -> str:
     """PLY has neither booleans nor 64-bit integers."""
     code = values.dtype.str[1:]
-    if code in _TYPE_NAMES:
+    if code in TYPE_NAMES:
         return code
     return "i4" if values.dtype.kind != "f" and (values.astype("i4") == values).all() else "f8"
