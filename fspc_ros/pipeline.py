@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fspc_ros.config.segmentation import SegmentationSettings
+from fspc_ros.errors import InputError
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.geometry.boxes import Box
 from fspc_ros.segmentation.cutouts import cut_out, cut_out_all
@@ -33,16 +34,22 @@ class Frame:
 
 
 class Pipeline:
-    """Keeps no state between clouds. `settings`, if given, replaces the preset."""
+    """Keeps no state between clouds. `preset` is short for settings with just that preset."""
 
     def __init__(
         self,
         classifier: FewShotClassifier,
-        preset: str = "room",
+        preset: str | None = None,
         settings: SegmentationSettings | None = None,
     ) -> None:
+        if settings and preset and preset != settings.preset:
+            # Settings are filled from their own preset, so no value tells whether it was chosen.
+            raise InputError(
+                f"preset={preset!r} disagrees with settings, whose preset is {settings.preset!r}: "
+                f"give settings=SegmentationSettings(preset={preset!r}, ...)"
+            )
         self.classifier = classifier
-        self.segmenter = Segmenter(settings or SegmentationSettings(preset=preset))
+        self.segmenter = Segmenter(settings or SegmentationSettings(preset=preset or "room"))
 
     def process(self, xyz: ArrayLike, up: ArrayLike | None = None) -> list[Detection]:
         """`xyz` is (N, 3) or (H, W, 3) in metres, and may hold NaN. `up` is in the same frame."""
