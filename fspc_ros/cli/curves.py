@@ -7,6 +7,7 @@ from pathlib import Path
 
 import typer
 
+from fspc_ros.cli.batch import Batch
 from fspc_ros.cli.console import print_table
 from fspc_ros.cli.labelled_objects import read_labelled
 from fspc_ros.cli.options import given
@@ -21,7 +22,12 @@ from fspc_ros.semantics.dataset import read_dataset
 
 
 def read_domains(
-    paths: Sequence[Path], label_field: str | None, model: Path | None, size: bool, device: str
+    batch: Batch,
+    paths: Sequence[Path],
+    label_field: str | None,
+    model: Path | None,
+    size: bool,
+    device: str,
 ) -> list[Domain]:
     """One for each path, with their classes numbered alike."""
     scans = [path.is_file() and path.suffix.lower() in FORMATS for path in paths]
@@ -31,7 +37,7 @@ def read_domains(
     if any(scans):
         raise InputError("source and target must both be scans, or both be sets of objects")
     classifier = FewShotClassifier(model, use_size=size, device=device)
-    sets = [read_labelled(path, (), "m", None) for path in paths]
+    sets = [read_labelled(batch, path, (), "m", None) for path in paths]
     names = sorted({label for _, labels in sets for label in labels})
     return [Domain.of_objects(clouds, labels, names, classifier) for clouds, labels in sets]
 

@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fspc_ros.cli.replacing import check_replaceable
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.transforms import transform
 from fspc_ros.io.cloud import Cloud, Scan
-from fspc_ros.io.files import WRITABLE, check_suffix, read_cloud, write_cloud
+from fspc_ros.io.files import WRITABLE, check_suffix, read_cloud, write_labelled, writing
 from fspc_ros.io.sources import is_bag
 from fspc_ros.mapping.view import TrackedObject
 from fspc_ros.viewer.colors import label_color
@@ -31,6 +33,7 @@ class Exports:
     labelled: Path | None = None
     map: Path | None = None
     root: Path | None = None
+    force: bool = False
 
     @property
     def shows_points(self) -> bool:
@@ -44,9 +47,13 @@ class Exports:
             check_suffix(self.picture, PICTURE_SUFFIXES)
         if self.labelled:
             check_suffix(self.labelled, WRITABLE)
-        if self.map and not any(map(is_bag, sources)):
+        if self.map and all(source.is_file() and not is_bag(source) for source in sources):
             raise InputError("--map needs a bag: a cloud file's objects are in --json")
         check_not_inputs((self.picture, self.labelled, self.map), sources, self.root, bank)
+        # A map's own writer spares every file but an earlier map.
+        check_replaceable(
+            output_paths((self.picture, self.labelled), sources, self.root), self.force
+        )
 
     def write(
         self,
@@ -67,8 +74,9 @@ class Exports:
     def write_map(self, source: Path, perception: "Perception") -> None:
         if self.map:
             path = output_path(self.map, source, self.root)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            (perception.export if path.suffix.lower() == ".json" else perception.save)(path)
+            save = perception.export if path.suffix.lower() == ".json" else perception.save
+            with writing(path) if self.force else nullcontext(path) as target:
+                save(target)
 
 
 def common_root(sources: Sequence[Path]) -> Path | None:
@@ -83,15 +91,25 @@ def output_path(template: Path, source: Path, root: Path | None) -> Path:
     return template.with_suffix("") / f"{source.relative_to(root)}{template.suffix}"
 
 
+def output_paths(
+    templates: Iterable[Path | None], sources: Sequence[Path], root: Path | None
+) -> list[Path]:
+    """Each output, and the templates too: `-o scans/*.ply` takes the first scan for one."""
+    return [
+        path
+        for template in filter(None, templates)
+        for path in (template, *(output_path(template, source, root) for source in sources))
+    ]
+
+
 def check_not_inputs(
     templates: Iterable[Path | None], sources: Sequence[Path], root: Path | None, *more: Path | None
 ) -> None:
     """Refuse outputs that would replace a source, or one of `more` inputs."""
     inputs = {path.resolve() for path in (*sources, *more) if path}
-    for template in filter(None, templates):
-        for path in (output_path(template, source, root) for source in sources):
-            if path.resolve() in inputs:
-                raise InputError(f"{path} is an input, and will not be written over")
+    for path in output_paths(templates, sources, root):
+        if path.resolve() in inputs:
+            raise InputError(f"{path} is an input, and will not be written over")
 
 
 def _write_labelled(
@@ -108,7 +126,7 @@ def _write_labelled(
         ids[found.indices], colors[found.indices] = found.id, label_color(found.label)
     finite = np.isfinite(cloud.xyz).all(axis=1)
     fields = {name: values[finite] for name, values in (cloud.fields | {"object_id": ids}).items()}
-    write_cloud(path, cloud.xyz[finite], colors[finite], fields, like=source)
+    write_labelled(path, Cloud(cloud.xyz[finite], colors[finite], fields), like=source)
 
 
 class Trail:

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from fspc_ros import __version__
-from fspc_ros.errors import FspcError
+from fspc_ros.cli.batch import failure_text
 from fspc_ros.io.files import writing
 
 Record = dict[str, Any]
@@ -61,8 +61,11 @@ def spread(
 
 def stamped(path: Path | None) -> list[tuple[str, int, int]]:
     """What changes when a file, or a file in a bag's folder, does: for `depends_on`."""
-    files = [] if path is None else sorted(path.iterdir()) if path.is_dir() else [path]
-    return [(str(f.absolute()), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
+    try:
+        files = [] if path is None else sorted(path.iterdir()) if path.is_dir() else [path]
+        return [(str(f.absolute()), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
+    except OSError:  # It is reported when its turn comes.
+        return []
 
 
 class _Journal:
@@ -82,8 +85,8 @@ def _digest(*values: object) -> str:
 def _attempt(work: Work, source: Path) -> Iterator[Record]:
     try:
         yield from work(source)
-    except (FspcError, OSError) as error:
-        yield {"source": str(source), "error": str(error)}
+    except BaseException as error:
+        yield {"source": str(source), "error": failure_text(source, error)}
 
 
 def _packed(lines: Iterable[Record | str]) -> tuple[bool, bytes]:

@@ -5,22 +5,37 @@ from pathlib import Path
 
 import numpy as np
 
+from fspc_ros.cli.batch import Batch
 from fspc_ros.cli.console import track
 from fspc_ros.fewshot.bank import Bank
 from fspc_ros.fewshot.labels import Kind, clean_label
 from fspc_ros.training.class_folder import check_classes, list_objects, read_object
 
 
+def read_folder(
+    batch: Batch,
+    folder: Path,
+    classes: Sequence[str],
+    unit: str,
+    up: tuple[float, float, float] | None,
+) -> tuple[list[np.ndarray], list[str], list[Path]]:
+    """The points, the class and the path of each object that can be read."""
+    labels = dict(list_objects(folder, classes))
+    clouds = batch.map(lambda path: read_object(path, unit, up), track(labels, "Reading"))
+    return list(clouds.values()), [labels[path] for path in clouds], list(clouds)
+
+
 def read_labelled(
-    source: Path, classes: Sequence[str], unit: str, up: tuple[float, float, float] | None
+    batch: Batch,
+    source: Path,
+    classes: Sequence[str],
+    unit: str,
+    up: tuple[float, float, float] | None,
 ) -> tuple[list[np.ndarray], list[str]]:
     """Of a bank, only what a user taught: labels that a model gave would be no truth."""
-
     classes = [clean_label(name) for name in classes]
     if source.is_dir():
-        files = list_objects(source, classes)
-        clouds = [read_object(path, unit, up) for path, _ in track(files, "Reading")]
-        return clouds, [label for _, label in files]
+        return read_folder(batch, source, classes, unit, up)[:2]
     bank = Bank(source, must_exist=True)
     check_classes(classes, bank.counts(), source)
     taught = [

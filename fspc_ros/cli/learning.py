@@ -6,23 +6,29 @@ from pathlib import Path
 
 import numpy as np
 
+from fspc_ros.cli.batch import Batch
 from fspc_ros.cli.console import print_table, track
+from fspc_ros.cli.labelled_scans import read_scans
 from fspc_ros.errors import InputError
 from fspc_ros.evaluation.point_report import add_confusion, add_learning
 from fspc_ros.evaluation.points import confusion_of, iou, with_cluster_labels
 from fspc_ros.evaluation.report import Report
-from fspc_ros.io.models import load_model
-from fspc_ros.semantics.dataset import LABEL_FIELDS, Dataset, find_rooms, read_dataset
-from fspc_ros.semantics.labeller import MODEL_KIND, PointLabeller
+from fspc_ros.semantics.dataset import LABEL_FIELDS, Dataset, find_rooms
+from fspc_ros.semantics.labeller import PointLabeller
 
 
 def read_rooms(
-    training: Sequence[Path], validation: Sequence[Path], label_field: str | None, unit: str
+    batch: Batch,
+    training: Sequence[Path],
+    validation: Sequence[Path],
+    label_field: str | None,
+    unit: str,
 ) -> tuple[Dataset, Dataset]:
     """Both with the same class numbers. A validation room is left out of training."""
     held_out = find_rooms(validation)
     sources = [path for path in find_rooms(training) if path not in held_out]
-    dataset = read_dataset([*sources, *held_out], label_field, unit)
+    dataset, paths = read_scans(batch, [*sources, *held_out], label_field, unit)
+    sources = [path for path in paths if path not in held_out]
     if not any((room.labels >= 0).any() for room in dataset.rooms[: len(sources)]):
         raise InputError(
             f"no room to train on has labels. They are read from a field named "
@@ -33,15 +39,6 @@ def read_rooms(
     if held_out and not labelled:
         raise InputError("no room to validate on has labels")
     return replace(dataset, rooms=rooms[: len(sources)]), replace(dataset, rooms=labelled)
-
-
-def check_model_target(model: Path) -> None:
-    """An earlier labeller may be replaced, but no other file."""
-    if model.exists():
-        try:
-            load_model(model, MODEL_KIND)
-        except InputError as error:
-            raise InputError(f"{model} will not be written over: {error}") from error
 
 
 def learn(

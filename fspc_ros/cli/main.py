@@ -8,6 +8,7 @@ import atexit
 import gc
 import logging
 import pkgutil
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -32,10 +33,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     app.callback()(_root)
     root = typer.main.get_command(app)
     _add_common_options(root)
+    # Unwinding removes the draft of a file that is being written, and stops local workers.
+    handler_before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         root.main(arguments, prog_name="fspc")
     except (FspcError, OSError) as error:
         sys.exit(f"error: {error}")
+    finally:
+        signal.signal(signal.SIGTERM, handler_before)
 
 
 def _spare_full_collections() -> None:

@@ -54,7 +54,7 @@ Up = Annotated[
 ]
 ObjectUp = Annotated[
     tuple[float, float, float] | None,
-    typer.Option(metavar="X Y Z", help="Up in a folder's files.  [default: 0 0 1]"),
+    typer.Option(metavar="X Y Z", help="Up in a folder's files.  [default: z, or y in GLB]"),
 ]
 Size = Annotated[
     bool, typer.Option(help="Use objects' metric size. Turn it off for CAD of arbitrary scale.")
@@ -77,6 +77,9 @@ Labelled = Annotated[
 Picture = Annotated[Path | None, output_file(help="Draw the result: PNG, JPEG, PDF or SVG.")]
 Report = Annotated[Path | None, output_file(help="Write an HTML report.", callback=_html)]
 Output = Annotated[Path, output_file("--output", "-o", help="The HTML report.", callback=_html)]
+Force = Annotated[
+    bool, typer.Option("--force", help="Write over a model, or a file that fspc did not make.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random choice.")]
 Jobs = Annotated[

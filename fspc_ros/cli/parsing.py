@@ -15,6 +15,7 @@ from fspc_ros.evaluation.confusion import Confusion
 from fspc_ros.evaluation.point_report import add_confusion
 from fspc_ros.evaluation.points import confusion_by_name, iou
 from fspc_ros.evaluation.report import Report
+from fspc_ros.io.files import declared_up
 from fspc_ros.semantics.dataset import Source, read_source
 from fspc_ros.semantics.labeller import Parsed, PointLabeller
 from fspc_ros.semantics.segments import find_up
@@ -38,7 +39,7 @@ class Parsing:
     def __call__(self, path: Path) -> Iterator[Record]:
         labeller, source = _labeller(self), read_source(path, self.label_field)
         room = source.room(self.unit)
-        up = self.up or find_up(room.xyz, labeller.settings.voxel_size)
+        up = self.up or declared_up(path) or find_up(room.xyz, labeller.settings.voxel_size)
         try:
             parsed = labeller.parse(room.xyz, room.colors, up, track)
         except InputError as error:

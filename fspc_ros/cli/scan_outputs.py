@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from fspc_ros.cli.exports import check_not_inputs, output_path
-from fspc_ros.io.files import WRITABLE, check_suffix, write_cloud, writing
+from fspc_ros.cli.exports import check_not_inputs, output_path, output_paths
+from fspc_ros.cli.replacing import check_replaceable
+from fspc_ros.io.cloud import Cloud
+from fspc_ros.io.files import WRITABLE, check_suffix, write_labelled, writing
 from fspc_ros.semantics.dataset import Source, legend_path, plain_name
-from fspc_ros.viewer.picture import PICTURE_SUFFIXES
+from fspc_ros.viewer.picture import PICTURE_SUFFIXES, save_figure
 from fspc_ros.viewer.scan_colors import paint
 from fspc_ros.viewer.scan_picture import scan_picture
 
@@ -24,13 +26,15 @@ class ScanOutputs:
     report: Path | None
     root: Path | None
 
-    def check(self, sources: Sequence[Path]) -> None:
+    def check(self, sources: Sequence[Path], force: bool) -> None:
         """Refuse now what would otherwise fail, or do harm, after all the work."""
         if self.labelled:
             check_suffix(self.labelled, WRITABLE)
         if self.picture:
             check_suffix(self.picture, PICTURE_SUFFIXES)
-        check_not_inputs((self.labelled, self.picture), sources, self.root)
+        templates = (self.labelled, self.picture, self.report)
+        check_not_inputs(templates, sources, self.root)
+        check_replaceable(output_paths(templates, sources, self.root), force)
 
     def write(
         self,
@@ -44,8 +48,8 @@ class ScanOutputs:
         if self.labelled:
             _write_labelled(self.path(self.labelled, source.path), source, results, names)
         if self.picture:
-            with writing(self.path(self.picture, source.path)) as draft:
-                scan_picture(source.cloud.xyz, labels, names, up).savefig(draft)
+            figure = scan_picture(source.cloud.xyz, labels, names, up)
+            save_figure(self.path(self.picture, source.path), figure)
 
     def path(self, template: Path, source: Path) -> Path:
         return output_path(template, source, self.root)
@@ -63,7 +67,7 @@ def _write_labelled(
         prefix += "predicted_"
     fields = cloud.fields | {prefix + name: values for name, values in results.items()}
     colors = paint(next(iter(results.values())), names) if cloud.colors is None else cloud.colors
-    write_cloud(path, cloud.xyz, colors, fields, like=source.path)
+    write_labelled(path, Cloud(cloud.xyz, colors.astype(np.uint8), fields), like=source.path)
     legends = {source.label_field: source.names, plain_name(prefix + next(iter(results))): names}
     if legend := {name: of_field for name, of_field in legends.items() if of_field}:
         with writing(legend_path(path)) as draft:

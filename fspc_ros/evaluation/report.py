@@ -24,6 +24,14 @@ figure { margin: 1.5rem 0 }
 img { max-width: 100% }
 figcaption { color: #566070; font-size: .9rem }
 """
+_START = '<!doctype html><html lang="en"><meta charset="utf-8">'
+
+
+def is_report(path: Path) -> bool:
+    """Whether `Report.save` wrote this file."""
+    with path.open("rb") as file:
+        head = file.read(10_000)
+    return head.startswith(_START.encode()) and _STYLE.encode() in head
 
 
 class Report:
@@ -57,7 +65,7 @@ class Report:
 
     def save(self, path: Path) -> None:
         lines = [
-            '<!doctype html><html lang="en"><meta charset="utf-8">',
+            _START,
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f"<title>{self._title}</title><style>{_STYLE}</style><h1>{self._title}</h1>",
             *self._parts,

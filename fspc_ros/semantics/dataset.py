@@ -42,9 +42,18 @@ class Source:
 
 
 def read_dataset(paths: Sequence[Path], label_field: str | None = None, unit: str = "m") -> Dataset:
-    """Every room in or below `paths`. Classes are matched by name; a bare number stays itself."""
-    sources = (read_source(path, label_field) for path in find_rooms(paths))
-    read = [(source.room(unit), source.names) for source in sources]
+    """Every room in or below `paths`."""
+    return join_rooms([read_room(path, label_field, unit) for path in find_rooms(paths)])
+
+
+def read_room(path: Path, label_field: str | None, unit: str) -> tuple[Room, dict[int, str]]:
+    """A room, and the names of its labels."""
+    source = read_source(path, label_field)
+    return source.room(unit), source.names
+
+
+def join_rooms(read: Sequence[tuple[Room, dict[int, str]]]) -> Dataset:
+    """Classes are matched by name; a bare number stays itself."""
     numbers: dict[str, int] = {}
     # Bare numbers choose first. A named class keeps its number if that is still free.
     pairs = {pair for _, names in read for pair in names.items()}
@@ -126,6 +135,7 @@ def legend_path(cloud_file: Path) -> Path:
 
 
 def _read_annotations(folder: Path) -> tuple[Cloud, dict[int, str]]:
+    _rooms_at(folder)  # Says so if the folder is no room.
     paths = sorted((folder / ANNOTATIONS).glob("[!.]*.txt"))
     if not paths:
         raise InputError(f"{folder / ANNOTATIONS} holds no objects (such as chair_1.txt)")

@@ -10,8 +10,8 @@ from fspc_ros.fewshot.clouds import KEPT_POINTS, kept_points
 from fspc_ros.fewshot.labels import clean_label
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.cloud import METRES_PER_UNIT
-from fspc_ros.io.files import read_points
-from fspc_ros.io.sources import find_sources
+from fspc_ros.io.files import declared_up, read_points
+from fspc_ros.io.sources import find_sources, found_or_itself
 
 _TEST_FOLDERS = {"test", "val", "valid", "validation"}
 
@@ -32,7 +32,7 @@ def list_objects(folder: Path, classes: Collection[str] = ()) -> list[tuple[Path
         (path, label)
         for subfolder, label in named
         if not classes or label in classes
-        for path in find_sources(subfolder)
+        for path in found_or_itself(subfolder, find_sources)
     ]
 
 
@@ -56,9 +56,11 @@ def read_object(
     path: Path, unit: str = "m", up: tuple[float, float, float] | None = None
 ) -> np.ndarray:
     """At most 1,024 points of a cloud or of a mesh's surface, in metres with z up."""
+    find_sources(path)  # Says so if this is a class's folder with nothing in it.
     points = read_points(path, KEPT_POINTS)
     try:
         points = kept_points(points)
     except InputError as error:
         raise InputError(f"{path} is no object: {error}") from None
-    return (points @ upright_rotation(up or (0, 0, 1)).T * METRES_PER_UNIT[unit]).astype(np.float32)
+    upright = upright_rotation(up or declared_up(path) or (0, 0, 1))
+    return (points @ upright.T * METRES_PER_UNIT[unit]).astype(np.float32)

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
+from PIL.Image import Exif
 from scipy.spatial import cKDTree
 
 from fspc_ros.fewshot.labels import UNKNOWN
@@ -17,6 +19,8 @@ from fspc_ros.viewer.overlay import annotated
 from fspc_ros.viewer.render import Camera, render
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".pdf", ".svg")
+_MARK = "drawn by fspc_ros"  # In a picture's metadata. Only such a picture is replaced unasked.
+_EXIF_SOFTWARE = 0x0131
 _WIDTH = 1600  # pixels
 _OVERSAMPLING = 2
 _MAX_POINTS = 250_000
@@ -55,9 +59,24 @@ def save_picture(
     image = render(camera, points[shown], painted[kept[shown]] * shade[:, None] / 255, _BACKGROUND)
     outlines = camera.project(corners)[..., :2] / _OVERSAMPLING
     figure = annotated(_shrink(image), objects, outlines, _tags(objects, show_ids, show_labels))
+    save_figure(path, figure)
+
+
+def save_figure(path: Path, figure: Figure, **options: Any) -> None:
+    """Write it whole or not at all, marked as ours. `options` are those of `savefig`."""
+    if path.suffix.lower() in (".png", ".pdf", ".svg"):
+        options["metadata"] = {"Creator": _MARK}
+    else:
+        exif = Exif()
+        exif[_EXIF_SOFTWARE] = _MARK
+        options["pil_kwargs"] = {"exif": exif.tobytes()}
     with writing(path) as draft, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # A letter that the font lacks shows as a box.
-        figure.savefig(draft)
+        figure.savefig(draft, **options)
+
+
+def is_our_picture(path: Path) -> bool:
+    return path.suffix.lower() in PICTURE_SUFFIXES and _MARK.encode() in path.read_bytes()
 
 
 def _tags(objects: Sequence[Any], show_ids: bool, show_labels: bool) -> list[str]:

@@ -38,25 +38,33 @@ def command(
     The objects that best match what was taught join the bank as model-labelled exemplars, in place
     of an earlier adaptation's. What you taught stays as it is, and `fspc bank undo` takes it back.
     """
+    import numpy as np
+
+    from fspc_ros.cli.batch import Batch
     from fspc_ros.cli.console import print_table, track
     from fspc_ros.cli.harvest import harvest
     from fspc_ros.cli.recognition import Recognition, segmentation_settings
     from fspc_ros.cli.teaching import object_in
     from fspc_ros.fewshot.bank import Bank
-    from fspc_ros.io.sources import find_sources
+    from fspc_ros.io.sources import each_once, find_sources
 
     known = Bank(bank, must_exist=True)
     if not known.counts():
         raise InputError(f"bank {known.path} has nothing to adapt: teach some objects first")
-    sources = [source for path in inputs for source in find_sources(path)]
+    sources = each_once(inputs, find_sources)
     settings = segmentation_settings(
         preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
     )
     recognition = Recognition(known.path, settings, model, device, topic, fixed_frame, up, unit)
-    if objects:
-        clouds = [object_in(recognition, source) for source in track(sources, "Reading")]
-    else:
-        clouds = [found.views[0] for source in sources for found in harvest(recognition, source)]
+
+    def objects_of(source: Path) -> list[np.ndarray]:
+        if objects:
+            return [object_in(recognition, source)]
+        return [found.views[0] for found in harvest(recognition, source)]
+
+    batch = Batch()
+    read = batch.map(objects_of, track(sources, "Reading") if objects else sources)
+    clouds = [cloud for each in read.values() for cloud in each]
     note = f"adapted to {', '.join(path.name for path in inputs)}"
     gained = recognition.teacher().adapt(clouds, note, method)
     print_table(
@@ -66,3 +74,4 @@ def command(
     )
     if gained:
         typer.echo("`fspc bank undo` takes this back.")
+    batch.finish()

@@ -37,6 +37,7 @@ def command(
     device: options.Device = "auto",
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
+    force: options.Force = False,
 ) -> None:
     """Find and name the objects in bags and cloud files.
 
@@ -61,7 +62,9 @@ def command(
     recognition = Recognition(
         known.path, settings, absolute(model), device, topic, fixed_frame, up, unit
     )
-    exports = Exports(absolute(picture), absolute(labelled), absolute(map), common_root(sources))
+    exports = Exports(
+        absolute(picture), absolute(labelled), absolute(map), common_root(sources), force
+    )
     exports.check(sources, known.path)
     work = Classifying(recognition, exports, whole)
     state = (work, known.revision(), stamped(model))
@@ -84,7 +87,7 @@ def _count_clouds(sources: list[Path], topic: str | None) -> int:
 
     total = 0
     for source in sources:
-        with suppress(InputError):  # It is reported when its turn comes.
+        with suppress(Exception):  # It is reported when its turn comes.
             total += count_scans(source, topic)
     return total
 

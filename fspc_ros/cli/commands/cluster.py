@@ -1,6 +1,7 @@
 """`fspc cluster`."""
 
 import json
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -41,17 +42,20 @@ def command(
         int | None, typer.Option(metavar="N", help="Voxels to fit on.  [default: 4000]")
     ] = None,
     seed: options.Seed = 0,
+    force: options.Force = False,
 ) -> None:
     """Cluster the points of each room, and score the clusters beside our segmenter's.
 
     The scores are means over the rooms, against classes and instances where the rooms have them.
     """
+    from fspc_ros.cli.batch import Batch
     from fspc_ros.cli.console import print_table, track
     from fspc_ros.cli.exports import common_root
     from fspc_ros.cli.scan_outputs import ScanOutputs
     from fspc_ros.config.semantics import ClusterSettings
     from fspc_ros.evaluation.cluster_report import cluster_report, tables
     from fspc_ros.evaluation.clusters import ClusterStudy
+    from fspc_ros.io.files import declared_up
     from fspc_ros.semantics.dataset import find_rooms, read_source
 
     chosen = given(clusters=clusters, split=split, voxel_size=voxel_size, sample=sample, seed=seed)
@@ -60,16 +64,21 @@ def command(
     )
     paths = find_rooms(scans)
     outputs = ScanOutputs(labelled, picture, report, common_root(paths))
-    outputs.check(paths)
+    outputs.check(paths, force)
     study = ClusterStudy(settings, compare)
-    for path in track(paths, "Rooms"):
+
+    def cluster(path: Path) -> None:
         source = read_source(path, label_field)
         clustering = study.add(source.room(unit))
-        outputs.write(source, {"cluster": clustering.clusters}, {})
+        outputs.write(source, {"cluster": clustering.clusters}, {}, declared_up(path) or (0, 0, 1))
+
+    batch = Batch()
+    batch.map(cluster, track(paths, "Rooms"))
     if report:
         cluster_report(study).save(report)
     if as_json:
         print(json.dumps(study.means()))
-        return
-    for table in tables(study):
-        print_table(*table)
+    else:
+        for table in tables(study):
+            print_table(*table)
+    batch.finish()

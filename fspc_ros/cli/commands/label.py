@@ -27,6 +27,7 @@ def command(
     voxel_size: options.VoxelSize = None,
     model: options.Model = None,
     device: options.Device = "auto",
+    force: options.Force = False,
 ) -> None:
     """Name the objects of a recording, the most useful first.
 
@@ -35,12 +36,14 @@ def command(
     from fspc_ros.cli.interview import Interview
     from fspc_ros.cli.questionnaire import Questionnaire
     from fspc_ros.cli.recognition import Recognition, segmentation_settings
+    from fspc_ros.cli.replacing import check_replaceable
     from fspc_ros.fewshot.bank import Bank
     from fspc_ros.io.files import check_suffix
     from fspc_ros.io.sources import only_source
 
     if picture:
         check_suffix(picture, (".png",))
+    check_replaceable([picture], force)
     source = only_source(recording)
     settings = segmentation_settings(
         preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size

@@ -47,6 +47,7 @@ def command(
     device: options.Device = "auto",
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
+    force: options.Force = False,
 ) -> None:
     """Give every point of whole scans a class and an instance.
 
@@ -54,11 +55,13 @@ def command(
     are learned, and may be sparse. With several scans, an output such as out.ply becomes the folder
     out/, with a file for each.
     """
+    from fspc_ros.cli.batch import Batch
     from fspc_ros.cli.console import print_records
-    from fspc_ros.cli.exports import common_root
+    from fspc_ros.cli.exports import check_not_inputs, common_root
     from fspc_ros.cli.fleet import spread, stamped
     from fspc_ros.cli.parsing import Parsing
     from fspc_ros.cli.recognition import absolute
+    from fspc_ros.cli.replacing import check_replaceable
     from fspc_ros.cli.scan_outputs import ScanOutputs
     from fspc_ros.fewshot.bank import Bank
     from fspc_ros.semantics.dataset import find_rooms
@@ -68,19 +71,22 @@ def command(
     outputs = ScanOutputs(
         absolute(labelled), absolute(picture), absolute(report), common_root(sources)
     )
-    outputs.check(sources)
+    outputs.check(sources, force)
     learning = given(method=method, trees=trees, neighbours=neighbours, steps=steps, batch=batch)
     learning |= given(weight_decay=weight_decay, orthogonality=orthogonality)
     labeller = PointLabeller(device=device, seed=seed, **learning, **given(voxel_size=voxel_size))
     if train:
-        from fspc_ros.cli.learning import check_model_target, learn, read_rooms
+        from fspc_ros.cli.learning import learn, read_rooms
 
         _refuse("with --train", bank=bank, labelled=labelled, picture=picture, up=up, json=as_json)
         if model is None:
             raise InputError("--train needs --model, the file to write")
-        check_model_target(model)
-        rooms = read_rooms(sources, validate or [], label_field, unit)
+        check_not_inputs([model], [*sources, *find_rooms(validate or [])], None)
+        check_replaceable([model], force)
+        inputs = Batch()
+        rooms = read_rooms(inputs, sources, validate or [], label_field, unit)
         learn(labeller, rooms, cluster_labels, model, report)
+        inputs.finish()
         return
     _refuse("without --train", **learning, validate=validate, cluster_labels=cluster_labels)
     if model:

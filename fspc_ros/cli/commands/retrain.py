@@ -24,27 +24,32 @@ def command(
     ] = True,
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    force: options.Force = False,
 ) -> None:
     """Make the shipped models again, from the simulator alone.
 
     A stopped run of the encoder goes on from its checkpoint.
     """
-    from fspc_ros.cli.training import summarise
+    from fspc_ros.cli.replacing import check_replaceable
+    from fspc_ros.cli.training import check_encoder_replaceable, summarise
     from fspc_ros.compute import pick_device
     from fspc_ros.simulation.sweethome import prepare
     from fspc_ros.training.encoder import train_shipped_encoder
     from fspc_ros.training.segmenter import train_shipped_segmenter
 
     hardware = pick_device(device)
+    encoder, segmenter = output / "encoder.safetensors", output / "segmenter.safetensors"
+    if only != "segmenter":
+        check_encoder_replaceable(encoder, force)
+    if only != "encoder":
+        check_replaceable([segmenter], force)
     output.mkdir(parents=True, exist_ok=True)
     catalogue = output.resolve() / "catalogue.npz" if meshes else None
     if catalogue and not catalogue.exists():
         prepare(catalogue)
     if only != "segmenter":
-        path = output / "encoder.safetensors"
-        summarise(train_shipped_encoder(path, catalogue, effort, seed, device), path)
+        summarise(train_shipped_encoder(encoder, catalogue, effort, seed, device), encoder)
     if only != "encoder":
-        path = output / "segmenter.safetensors"
-        figures = train_shipped_segmenter(path, catalogue, hardware, seed, effort)
+        figures = train_shipped_segmenter(segmenter, catalogue, hardware, seed, effort)
         typer.echo(", ".join(f"{name} {value:.3f}" for name, value in figures.items()))
-        typer.echo(f"Wrote {path}")
+        typer.echo(f"Wrote {segmenter}")

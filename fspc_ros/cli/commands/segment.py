@@ -22,6 +22,7 @@ def command(
     min_range: options.MinRange = None,
     max_range: options.MaxRange = None,
     voxel_size: options.VoxelSize = None,
+    force: options.Force = False,
 ) -> None:
     """Cut one cloud into objects without naming them, each in a colour of its own."""
     from fspc_ros.cli.console import box_cells, print_table
@@ -30,7 +31,7 @@ def command(
     from fspc_ros.cli.segmenting import nth_scan, segment_scan
     from fspc_ros.io.sources import only_source
 
-    cloud, exports = only_source(cloud), Exports(picture, labelled)
+    cloud, exports = only_source(cloud), Exports(picture, labelled, force=force)
     exports.check([cloud])
     settings = segmentation_settings(
         preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size

@@ -40,6 +40,7 @@ def command(
     resume: Annotated[bool, typer.Option("--resume", help="Go on with a stopped run.")] = False,
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    force: options.Force = False,
 ) -> None:
     """Train or fine-tune an encoder on your own objects.
 
@@ -48,19 +49,20 @@ def command(
     """
     import numpy as np
 
-    from fspc_ros.cli.console import track
+    from fspc_ros.cli.batch import Batch
+    from fspc_ros.cli.labelled_objects import read_folder
     from fspc_ros.cli.training import check_output, summarise
     from fspc_ros.features.model import ARCHITECTURES
-    from fspc_ros.training.class_folder import is_test, list_objects, read_object
+    from fspc_ros.training.class_folder import is_test
     from fspc_ros.training.encoder import Run, starting_model, train_on_clouds
 
     rate = learning_rate or (2e-3 if start in ARCHITECTURES else 5e-4)
     run = Run(steps, batch, rate, seed, device)
-    check_output(output, resume)
+    check_output(output, resume, force)
     model = starting_model(start, seed)
     model.metric = size
-    files = list_objects(folder)
-    clouds = [read_object(path, unit, up) for path, _ in track(files, "Reading", len(files))]
-    labels = np.array([label for _, label in files])
-    tests = np.array([is_test(path, folder) for path, _ in files])
-    summarise(train_on_clouds(model, clouds, labels, tests, output, run), output)
+    inputs = Batch()
+    clouds, labels, paths = read_folder(inputs, folder, (), unit, up)
+    tests = np.array([is_test(path, folder) for path in paths])
+    summarise(train_on_clouds(model, clouds, np.array(labels), tests, output, run), output)
+    inputs.finish()

@@ -21,15 +21,20 @@ def command(
     device: options.Device = "auto",
     seed: options.Seed = 0,
     as_json: options.Json = False,
+    force: options.Force = False,
 ) -> None:
     """Draw the learning curve of every query strategy, on objects or on a scan's points."""
+    from fspc_ros.cli.batch import Batch
     from fspc_ros.cli.console import track
     from fspc_ros.cli.curves import publish, read_domains, schedule_for
+    from fspc_ros.cli.replacing import check_replaceable
     from fspc_ros.config.classifier import Strategy
     from fspc_ros.evaluation.learning_curves import strategy_curves
     from fspc_ros.evaluation.learning_report import LearningReport
 
-    (domain,) = read_domains([data], label_field, model, size, device)
+    check_replaceable([output], force)
+    inputs = Batch()
+    (domain,) = read_domains(inputs, [data], label_field, model, size, device)
     schedule = schedule_for(domain, start=start, batch=batch, rounds=rounds)
     strategies = get_args(Strategy)
     curves = (
@@ -39,3 +44,4 @@ def command(
     )
     report = LearningReport(track(curves, "Learning", repeats * len(strategies)), "random")
     publish(report, f"Active learning on {data.resolve().name}", schedule, output, as_json)
+    inputs.finish()

@@ -75,10 +75,13 @@ def command(
     device: options.Device = "auto",
     seed: options.Seed = 0,
     as_json: options.Json = False,
+    force: options.Force = False,
 ) -> None:
     """Teach a few objects of each class, ask about the others, and write a report."""
+    from fspc_ros.cli.batch import Batch
     from fspc_ros.cli.console import track
     from fspc_ros.cli.labelled_objects import read_labelled
+    from fspc_ros.cli.replacing import check_replaceable
     from fspc_ros.config.classifier import ClassifierSettings
     from fspc_ros.evaluation import splits
     from fspc_ros.evaluation.comparisons import comparisons
@@ -92,8 +95,10 @@ def command(
     settings = ClassifierSettings(
         model=str(model or ""), use_size=size and not scenario, device=device
     )
+    check_replaceable([output], force)
+    batch = Batch()
     clouds, names = read_labelled(
-        source, splits.SCENARIOS[scenario] if scenario else classes or (), unit, up
+        batch, source, splits.SCENARIOS[scenario] if scenario else classes or (), unit, up
     )
     counts = (
         splits.published_counts(names)
@@ -118,6 +123,7 @@ def command(
         report.page.save(output)
     _print(report.tables, as_json)
     typer.echo(f"Wrote {output}", err=True)
+    batch.finish()
 
 
 def _print(tables: dict[str, "Table"], as_json: bool) -> None:

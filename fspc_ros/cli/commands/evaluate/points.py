@@ -40,22 +40,28 @@ def command(
     orthogonality: scan_options.Orthogonality = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    force: options.Force = False,
 ) -> None:
     """Compare point labellers: every third room is labelled by what the others taught."""
+    from fspc_ros.cli.batch import Batch
     from fspc_ros.cli.console import print_table, track
+    from fspc_ros.cli.labelled_scans import read_scans
+    from fspc_ros.cli.replacing import check_replaceable
     from fspc_ros.evaluation import points
     from fspc_ros.evaluation.point_report import TRIAL_COLUMNS, study_report, trial_rows
     from fspc_ros.evaluation.simulated_rooms import simulated_rooms
-    from fspc_ros.semantics.dataset import read_dataset
     from fspc_ros.semantics.labeller import PointLabeller
 
     settings: dict[str, Any] = given(voxel_size=voxel_size, trees=trees, neighbours=neighbours)
     settings |= given(steps=steps, batch=batch, weight_decay=weight_decay, seed=seed, device=device)
     settings |= given(orthogonality=orthogonality)
     labellers = [PointLabeller(method.strip(), **settings) for method in methods.split(",")]
-    rooms = (
-        read_dataset(scans, label_field, unit) if scans else simulated_rooms(_SIMULATED_ROOMS, seed)
-    )
+    check_replaceable([report], force)
+    inputs = Batch()
+    if scans:
+        rooms, _ = read_scans(inputs, scans, label_field, unit)
+    else:
+        rooms = simulated_rooms(_SIMULATED_ROOMS, seed)
     training, test = points.split_by_room(rooms)
     if sparse:
         training = points.with_sparse_labels(training, sparse, seed)
@@ -73,3 +79,4 @@ def command(
     print_table(title, TRIAL_COLUMNS, trial_rows(trials + swept))
     if report:
         study_report(title, trials, sweeps).save(report)
+    inputs.finish()

@@ -23,20 +23,25 @@ def command(
     label_field: scan_options.LabelField = None,
     voxel_size: options.VoxelSize = None,
     seed: options.Seed = 0,
+    force: options.Force = False,
 ) -> None:
     """Score how well objects are cut out: F1 at an intersection over union above one half."""
     from matplotlib.figure import Figure
 
+    from fspc_ros.cli.batch import Batch
     from fspc_ros.cli.console import print_table, track
+    from fspc_ros.cli.labelled_scans import read_scans
     from fspc_ros.cli.recognition import segmentation_settings
+    from fspc_ros.cli.replacing import check_replaceable
     from fspc_ros.evaluation import segments
     from fspc_ros.evaluation.report import Report
     from fspc_ros.segmentation.segmenter import Segmenter
-    from fspc_ros.semantics.dataset import read_dataset
     from fspc_ros.viewer.scan_picture import scan_picture
 
+    check_replaceable([report], force)
+    batch = Batch()
     if scans:
-        dataset = read_dataset(scans, label_field, unit)
+        dataset, _ = read_scans(batch, scans, label_field, unit)
         names, cases = dataset.names, [(room.name, str(preset), room) for room in dataset.rooms]
     else:
         names = segments.SIMULATED_NAMES
@@ -44,11 +49,14 @@ def command(
     tallies: dict[str, segments.Tally] = {}
     pictures: dict[str, Figure] = {}
     for name, kind, room in track(cases, "Scans"):
-        truth = segments.true_objects(room, names)
-        found = Segmenter(segmentation_settings(kind, voxel_size=voxel_size)).split(room.xyz, up)
-        tallies[name] = tallies.get(name, segments.Tally()) + segments.tally(truth, found.ids)
-        if report and found.count and name not in pictures and len(pictures) < _PICTURES:
-            pictures[name] = scan_picture(room.xyz, found.ids, {}, found.up)
+        segmenter = Segmenter(segmentation_settings(kind, voxel_size=voxel_size))
+        with batch.attempt(name):
+            truth, found = segments.true_objects(room, names), segmenter.split(room.xyz, up)
+            tallies[name] = tallies.get(name, segments.Tally()) + segments.tally(truth, found.ids)
+            if report and found.count and name not in pictures and len(pictures) < _PICTURES:
+                pictures[name] = scan_picture(room.xyz, found.ids, {}, found.up)
+    if not tallies:
+        batch.finish()
     rows = [(name, *tally.cells()) for name, tally in tallies.items()]
     rows.append(("all", *sum(tallies.values(), segments.Tally()).cells()))
     title, columns = f"{len(cases)} {'' if scans else 'simulated '}scans", ("", *segments.COLUMNS)
@@ -59,3 +67,4 @@ def command(
         for name, figure in pictures.items():
             page.figure(figure, f"{name}: the objects found")
         page.save(report)
+    batch.finish()

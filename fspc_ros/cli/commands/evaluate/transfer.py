@@ -36,20 +36,25 @@ def command(
     device: options.Device = "auto",
     seed: options.Seed = 0,
     as_json: options.Json = False,
+    force: options.Force = False,
 ) -> None:
     """Draw the learning curve in a new domain of every way to carry labels there.
 
     M0 starts from scratch, M1 from the source's labels, and M2 adds transported samples. M3 also
     drops stale source samples, and nearest is M2 with nearest neighbours in place of transport.
     """
+    from fspc_ros.cli.batch import Batch
     from fspc_ros.cli.console import track
     from fspc_ros.cli.curves import publish, read_domains, schedule_for
+    from fspc_ros.cli.replacing import check_replaceable
     from fspc_ros.evaluation.learning_curves import transfer_curves
     from fspc_ros.evaluation.learning_report import LearningReport
 
     if source.samefile(target):
         raise InputError("source and target are the same: `fspc evaluate active` studies one")
-    old, new = read_domains([source, target], label_field, model, size, device)
+    check_replaceable([output], force)
+    inputs = Batch()
+    old, new = read_domains(inputs, [source, target], label_field, model, size, device)
     schedule = schedule_for(new, start=start, batch=batch, rounds=rounds)
     names = [method.value for method in dict.fromkeys(methods or Method)]
     curves = (
@@ -60,3 +65,4 @@ def command(
     report = LearningReport(track(curves, "Learning", repeats * len(names)), "M0")
     title = f"Transfer from {source.resolve().name} to {target.resolve().name}"
     publish(report, title, schedule, output, as_json)
+    inputs.finish()

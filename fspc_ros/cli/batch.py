@@ -1,0 +1,52 @@
+"""Several inputs in one command: one that fails is reported, and the others go on."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import typer
+
+from fspc_ros.errors import FspcError, InputError
+from fspc_ros.io.files import is_failure
+
+Result = TypeVar("Result")
+
+
+def failure_text(source: Path | str, error: BaseException) -> str:
+    """What to tell the user of an input's failure. A request to stop is raised again."""
+    if not is_failure(error):
+        raise error
+    is_explained = isinstance(error, FspcError | OSError)
+    text = str(error) if is_explained else f"{type(error).__name__}: {error}"
+    return text if Path(source).name in text else f"{source}: {text}"
+
+
+class Batch:
+    """For a command that makes one result of all its inputs. It ends with `finish`."""
+
+    def __init__(self) -> None:
+        self._failures = 0
+
+    @contextmanager
+    def attempt(self, source: Path | str) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            typer.echo(f"error: {failure_text(source, error)}", err=True)
+            self._failures += 1
+
+    def map(self, work: Callable[[Path], Result], sources: Iterable[Path]) -> dict[Path, Result]:
+        """The results of the sources that did not fail. Raises `InputError` if all did."""
+        results = {}
+        for source in sources:
+            with self.attempt(source):
+                results[source] = work(source)
+        if not results:
+            raise InputError("none of the inputs could be used")
+        return results
+
+    def finish(self) -> None:
+        if self._failures:
+            typer.echo(f"Left out {self._failures} input(s): see the errors above.", err=True)
+            raise typer.Exit(1)
