@@ -6,7 +6,7 @@ definition, skip a killed recorder's write-ahead log, and read nothing of a file
 
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, nullcontext, suppress
 from io import BufferedReader, FileIO
 from itertools import islice
@@ -46,8 +46,12 @@ def open_storage(path: Path, stack: ExitStack) -> Storage:
             zstandard.ZstdDecompressor().copy_stream(packed, unpacked)
         unpacked.flush()
         path = Path(unpacked.name)
-    kinds = {".mcap": _Mcap, ".db3": _Sqlite, ".bag": _Ros1}
-    storage: Storage = kinds[Path(name.removesuffix(COMPRESSED)).suffix](path, stack)
+    kinds: dict[str, Callable[[Path, ExitStack], Storage]] = {
+        ".mcap": _Mcap,
+        ".db3": _Sqlite,
+        ".bag": _Ros1,
+    }
+    storage = kinds[Path(name.removesuffix(COMPRESSED)).suffix](path, stack)
     if storage.is_cut_short and not any(count for *_, count in storage.channels):
         raise InputError("it is cut short before its first whole message")
     return storage

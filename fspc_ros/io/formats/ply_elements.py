@@ -61,7 +61,7 @@ def read_header(file: BinaryIO) -> tuple[bool, list[Element]]:
     order, elements = "=", []
 
     def dtype(name: str) -> np.dtype:
-        return np.dtype(_TYPE_CODES.get(name, name)).newbyteorder(order)
+        return np.dtype(order + np.dtype(_TYPE_CODES.get(name, name)).str[1:])
 
     for line in file:
         match line.decode(errors="replace").split():
