@@ -89,10 +89,11 @@ def files_below(folder: Path, is_whole: Callable[[Path], bool]) -> list[Path]:
 
 
 def each_once(paths: Iterable[Path], find: Callable[[Path], list[Path]]) -> list[Path]:
-    """What `found_or_itself` gives for all the paths, made absolute."""
+    """What `find` gives for all the paths, made absolute. Of several paths, none is refused yet."""
     # A linked file keeps its own name: in a data store, its target has no suffix.
-    absolute = (p.resolve() if p.is_dir() else p.parent.resolve() / p.name for p in paths)
-    return list(dict.fromkeys(found for path in absolute for found in found_or_itself(path, find)))
+    absolute = [p.resolve() if p.is_dir() else p.parent.resolve() / p.name for p in paths]
+    lists = (found_or_itself(p, find) if len(absolute) > 1 else find(p) for p in absolute)
+    return list(dict.fromkeys(found for each in lists for found in each))
 
 
 def found_or_itself(path: Path, find: Callable[[Path], list[Path]]) -> list[Path]:

@@ -52,7 +52,7 @@ def _read_header(file: BinaryIO) -> tuple[list[str], MetaData]:
             break
     names = lines.get("FIELDS") or lines.get("COLUMNS")
     if not (names and lines.get("DATA")):
-        raise InputError("it has no whole PCD header")
+        raise InputError("it has no PCD header")
     usual = {"SIZE": "4", "TYPE": "F", "COUNT": "1"}
     described = [lines.get(key, [value] * len(names)) for key, value in usual.items()]
     if any(len(values) != len(names) for values in described):
