@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fast DDS settings for large clouds and quick connections. This package's nodes use them unless
-     you have a profile of your own. Give them to a driver with FASTRTPS_DEFAULT_PROFILES_FILE.
+<!-- Settings for large clouds and quick connections, which Fast DDS 2 and 3 both accept. Give them
+     to a driver with FASTDDS_DEFAULT_PROFILES_FILE (before Kilted, FASTRTPS_DEFAULT_PROFILES_FILE).
      They leave the discovery range, the peers and the network transports as they are. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
@@ -24,16 +24,11 @@
       </userTransports>
     </rtps>
   </participant>
-  <data_writer profile_name="publisher" is_default_profile="true">
-    <!-- A lost message is resent after this. The default is 3 s. -->
-    <times><heartbeatPeriod><sec>0</sec><nanosec>200000000</nanosec></heartbeatPeriod></times>
-  </data_writer>
   <!-- ROS looks this name up for a service's answers. -->
   <data_writer profile_name="service">
     <qos>
       <!-- An answer is dropped if a new client takes longer to connect. The default is 0.1 s. -->
       <reliability><max_blocking_time><sec>3</sec><nanosec>0</nanosec></max_blocking_time></reliability>
     </qos>
-    <times><heartbeatPeriod><sec>0</sec><nanosec>200000000</nanosec></heartbeatPeriod></times>
   </data_writer>
 </profiles>
