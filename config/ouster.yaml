@@ -1,4 +1,6 @@
-# Ouster OS0 and OS1, with ouster_ros.
+# Ouster OS0 and OS1, with ouster_ros. Give the driver these parameters:
+#   timestamp_mode: TIME_FROM_ROS_TIME  or stamps count from power-on, and TF has no pose for them.
+#   use_system_default_qos: true        or clouds are sent best effort, and many are lost.
 /**:
   ros__parameters:
     topic: ouster/points
