@@ -24,8 +24,8 @@ EXTRAS["dev"] = [
     "mypy~=2.5.0",
     "playwright",
     "psutil>=6",
-    "pytest",
-    "pytest-timeout",
+    "pytest>=8.2",
+    "pytest-timeout>=2.3",
     "ruff~=0.17.8",
     "types-PyYAML",
 ]
@@ -40,13 +40,17 @@ setup(
     include_package_data=True,
     install_requires=[
         "charset-normalizer>=3.0",  # trimesh needs it for mesh files that are not UTF-8
+        # Unused here, but Numba imports any coverage that it can see, and fails on apt's.
+        "coverage>=7.6.1",
         "joblib>=1.3",
         "laspy[lazrs]>=2.5.3",
         "llvmlite>=0.42",  # Numba's own, through which a few kernels use vectors
-        "matplotlib>=3.6",
+        "matplotlib>=3.7",  # the first with legends outside the axes
         "mcap>=1.3",
         "numba>=0.59",
         "numpy>=1.23",
+        # Unused here, but torch brings a setuptools that fails on apt's, and colcon builds with it.
+        "packaging>=24.2",
         "pillow>=9.0",
         "POT>=0.9.3",
         "pydantic>=2.5",
@@ -57,8 +61,9 @@ setup(
         "safetensors>=0.4",
         "scikit-learn>=1.3",
         "scipy>=1.10",
-        "threadpoolctl>=3.1",
-        "torch>=2.4",  # the first with a fused AdamW on the CPU
+        "threadpoolctl>=3.5",  # the first that finds the OpenBLAS of today's SciPy and NumPy
+        # The first with a fused AdamW on the CPU. JetPack's builds are pre-releases.
+        "torch>=2.4.0a0",
         "trimesh>=4.8",
         "typer>=0.19",
     ],
