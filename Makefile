@@ -14,8 +14,9 @@ PRESET =
 VIEWER =
 TESTS =
 JOBS =
+UBUNTU = 22.04
 
-.PHONY: help demo test benchmark lint build clean
+.PHONY: help demo test benchmark lint build check-install clean
 
 help:
 	@echo 'make demo             teach a few objects in a simulated room, over ROS'
@@ -24,23 +25,30 @@ help:
 	@echo 'make test             ruff, mypy and pytest (TESTS=test/ros runs a part)'
 	@echo 'make benchmark        time everything beside Open3D and others (JOBS=frame runs a part)'
 	@echo 'make build            install and build only; then: source tools/env.sh'
+	@echo 'make check-install    follow docs/install.md on an imitation of Ubuntu (UBUNTU=24.04)'
 	@echo 'make clean            remove all that these have made'
 
 demo: $(BUILT)
 	@$(IN_WORKSPACE) python -m demo $(if $(BAG),--bag "$$BAG") \
 		$(if $(TOPIC),--topic "$$TOPIC") $(if $(PRESET),--preset "$$PRESET") $(if $(VIEWER),--viewer)
 
+# Tools run as modules: with a sourced ROS, one of the same name may be the system's.
 test: lint $(BUILT)
-	@command -v chromium chromium-browser google-chrome >/dev/null || tools/apt.sh chromium
-	$(IN_WORKSPACE) pytest $(TESTS)
+	@command -v chromium chromium-browser google-chrome >/dev/null || tools/apt.sh chromium || \
+		echo 'Chromium could not be installed, so the browser tests will be skipped.'
+	$(IN_WORKSPACE) python -m pytest $(TESTS)
 
 benchmark: $(BUILT) $(WORKSPACE)/baselines
 	@$(IN_WORKSPACE) python -m benchmarks $(JOBS)
 
 lint: $(INSTALLED)
-	$(IN_WORKSPACE) ruff check && ruff format --check && mypy -p fspc_ros -p demo -p benchmarks
+	$(IN_WORKSPACE) python -m ruff check && python -m ruff format --check && \
+		python -m mypy -p fspc_ros -p demo -p benchmarks
 
 build: $(BUILT)
+
+check-install:
+	@tools/check_install.sh $(UBUNTU)
 
 clean:
 	rm -rf .workspace out

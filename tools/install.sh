@@ -21,6 +21,7 @@ log=$venv/install.log
 pip_install() { python -m pip install "$@" >>"$log" 2>&1; }
 trap 'tail -n 30 "$log"' ERR
 echo "Installing the Python dependencies, which takes a few minutes. Progress: $log"
+pip_install 'pip>=23'  # Ubuntu 22.04's builds with apt's packages in the place of those asked for.
 # Without a GPU, avoid the gigabytes of CUDA that come with the default build of torch.
 if ! python -m pip show -q torch 2>/dev/null && ! nvidia-smi >/dev/null 2>&1; then
   pip_install "torch==$TORCH+cpu" ||
@@ -28,11 +29,4 @@ if ! python -m pip show -q torch 2>/dev/null && ! nvidia-smi >/dev/null 2>&1; th
 fi
 pip_install -e '.[dev]' "${ros[@]}"
 
-if [ -z "${ROS_DISTRO:-}" ]; then
-  # The wheels' CMake files name the Python that built them: NumPy's headers are in the virtual
-  # environment here, and Python's own under its base prefix.
-  built_with='/opt/python/cp3[0-9]*-cp3[0-9]*'
-  base=$(python -c 'import sys; print(sys.base_prefix)')
-  { grep -rlZ --include='*.cmake' "$built_with" "$VIRTUAL_ENV" || true; } |
-    xargs -0r sed -i -e "s|$built_with/lib/|$VIRTUAL_ENV/lib/|g" -e "s|$built_with|$base|g"
-fi
+[ -n "${ROS_DISTRO:-}" ] || tools/mend_wheels.sh
