@@ -17,11 +17,14 @@ from fspc_ros.geometry.jit import f32, kernel
 from fspc_ros.geometry.surface import Surface, surface_of
 from fspc_ros.geometry.voxels import Voxels, near_origin, voxels_by
 from fspc_ros.io.cloud import as_points
+from fspc_ros.segmentation.noise import without_fog
 from fspc_ros.segmentation.viewpoint import seen_from_origin
 
 # Metres to a scene unit. A tabletop is measured as a small room, so that one model serves both.
 SCENE_UNIT = {"room": 1.0, "lidar": 1.0, "tabletop": 0.25}
 _NOMINAL_RANGE = 2.0  # scene units; a view's voxels have the set size here
+# A cloud is searched for fog if it has so many voxels that they take long, or is this rough.
+_MANY_VOXELS, _FOGGY_ROUGHNESS = 60_000, 0.5
 
 
 class Crop(NamedTuple):
@@ -47,7 +50,10 @@ class Sample:
 
 
 def sample_cloud(
-    xyz: ArrayLike, settings: SegmentationSettings, is_view: bool | None = None
+    xyz: ArrayLike,
+    settings: SegmentationSettings,
+    is_view: bool | None = None,
+    keep_fog: bool = False,
 ) -> Sample:
     points, origin = near_origin(as_points(xyz))
     if is_view is None:
@@ -64,7 +70,14 @@ def sample_cloud(
     sizes = np.full(len(voxels.centres), size / unit, np.float32)
     if is_view:
         sizes *= np.sqrt(np.sqrt(np.einsum("ij,ij->i", voxels.centres, voxels.centres)))
-    surface = surface_of(voxels.centres / f32(unit), sizes)
+    surface = None
+    if keep_fog or len(sizes) <= _MANY_VOXELS:
+        surface = surface_of(voxels.centres / f32(unit), sizes)
+    if surface is None or (
+        not keep_fog and surface.roughness.sum() > _FOGGY_ROUGHNESS * len(sizes)
+    ):
+        voxels, sizes = without_fog(voxels, sizes, unit)
+        surface = surface_of(voxels.centres / f32(unit), sizes)
     return Sample(points, origin, is_view, voxels, surface)
 
 

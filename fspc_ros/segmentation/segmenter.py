@@ -13,6 +13,7 @@ from fspc_ros.geometry.voxels import Voxels
 from fspc_ros.segmentation.graph import setting_flags
 from fspc_ros.segmentation.gravity import up_candidates
 from fspc_ros.segmentation.network import SegmenterNet, Structure, load_network
+from fspc_ros.segmentation.noise import is_backdrop, is_scatter
 from fspc_ros.segmentation.parts import parts_of
 from fspc_ros.segmentation.patches import Patches, grow_patches
 from fspc_ros.segmentation.rounds import Assembly, Judgement, assemble
@@ -51,7 +52,7 @@ class Segmentation:
 
     @property
     def kept_points(self) -> int:
-        """Those that are finite, in range and not on the robot."""
+        """Those that are finite, in range, not on the robot and not fog."""
         return int(self.voxels.counts.sum())
 
     @cached_property
@@ -72,13 +73,18 @@ class Segmenter:
         self._network = network or load_network()
 
     def split(
-        self, xyz: ArrayLike, up: ArrayLike | None = None, is_view: bool | None = None
+        self,
+        xyz: ArrayLike,
+        up: ArrayLike | None = None,
+        is_view: bool | None = None,
+        keep_fog: bool = False,
     ) -> Segmentation:
         """`xyz` is (N, 3) or (H, W, 3) in metres, and may hold NaN. `up` is in the same frame.
 
         `is_view` says whether one sensor at the origin saw it all. The cloud tells, if left out.
+        Points that fill a volume are dropped if they make up most of the cloud, unless `keep_fog`.
         """
-        sample = sample_cloud(xyz, self.settings, is_view)
+        sample = sample_cloud(xyz, self.settings, is_view, keep_fog)
         patches = grow_patches(sample.surface)
         flags = setting_flags(self.settings.preset, sample.is_view)
         upright = upright_rotation(self._find_up(patches, flags) if up is None else up)
@@ -87,7 +93,7 @@ class Segmenter:
             parts = parts_of(sample.surface, patches, upright, sample.is_view)
             judgement = assemble(self._network, Assembly.of_patches(parts, flags))
         part_of_voxel = look_up(judgement.part_of_patch, patches.of_voxel)
-        objects = self._number_objects(judgement, part_of_voxel)
+        objects = self._number_objects(sample, judgement, part_of_voxel)
         return Segmentation(sample, upright, patches.of_voxel, part_of_voxel, judgement, objects)
 
     def _find_up(self, patches: Patches, flags: np.ndarray) -> np.ndarray:
@@ -96,7 +102,9 @@ class Segmenter:
         directions, features = up_candidates(patches, flags)
         return directions[int(self._network.up(features).argmax())]
 
-    def _number_objects(self, judgement: Judgement, part_of_voxel: np.ndarray) -> np.ndarray:
+    def _number_objects(
+        self, sample: Sample, judgement: Judgement, part_of_voxel: np.ndarray
+    ) -> np.ndarray:
         voxels = np.bincount(part_of_voxel + 1, minlength=len(judgement.wholeness) + 1)[1:]
         # Too little shows of a sliver at the edge of an image to box or to name it.
         is_sliver = (judgement.at_border > _MOST_AT_BORDER) & (voxels < 0.05 * voxels.sum())
@@ -106,6 +114,10 @@ class Segmenter:
             & (voxels >= self.settings.min_voxels)
             & ~(is_sliver & (self.settings.preset != "lidar"))
         )
+        if is_object.any():
+            surface, parts = sample.surface, len(is_object)
+            is_object &= ~is_scatter(surface, sample.voxels.counts, part_of_voxel, parts)
+            is_object &= ~is_backdrop(surface, part_of_voxel, parts, sample.is_view)
         return np.where(is_object, np.cumsum(is_object) - 1, -1).astype(np.int32)
 
 

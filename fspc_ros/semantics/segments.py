@@ -12,7 +12,8 @@ _UPRIGHT_COSINE = 0.999
 
 def split_tile(segmenter: Segmenter, xyz: np.ndarray) -> tuple[Segmentation, np.ndarray]:
     """The segmentation, and each point's voxel in it; a stray point borrows the nearest patch's."""
-    segmentation = segmenter.split(xyz, up=(0, 0, 1), is_view=False)
+    # A tile of woodland fills its volume, and needs labels too.
+    segmentation = segmenter.split(xyz, up=(0, 0, 1), is_view=False, keep_fog=True)
     voxel_of_point = segmentation.voxels.of_point.copy()
     stray = np.append(segmentation.patch_of_voxel, -1)[voxel_of_point] < 0
     if stray.any() and not stray.all():
