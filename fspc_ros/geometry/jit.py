@@ -1,5 +1,9 @@
 """The ways in which this package compiles a function with Numba."""
 
+import logging
+import os
+import tempfile
+import threading
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -8,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, njit
+from numba import config, extending, njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,6 +23,8 @@ i32, i64, u64 = (cast(Callable[[Any], int], kind) for kind in (np.int32, np.int6
 
 # Everything in fastmath but its promise that no value is NaN or infinite: clouds hold both.
 _FASTMATH = {"contract", "reassoc", "arcp", "nsz", "afn"}
+_INSTALLED = Path(__file__).parents[1] / "__pycache__"
+_CACHE_SETTING = threading.Lock()
 
 
 def floats(values: np.ndarray) -> np.ndarray:
@@ -60,12 +66,42 @@ def repeated(code: ir.IRBuilder, value: ir.Value, count: int) -> ir.Value:
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    # Numba checks a cached kernel against its own file only, so after an upgrade it would keep the
-    # old copy of whatever it uses from another. The name is part of the cache's key.
-    folders = (Path(function.__code__.co_filename).parent, Path(__file__).parent)
-    function.__qualname__ += "".join(f"_{_checksum(folder):08x}" for folder in folders)
-    options = {"fastmath": _FASTMATH} | options
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+    options = {"fastmath": _FASTMATH, "nogil": True, "error_model": "numpy"} | options
+    settings: Any = config
+    with _CACHE_SETTING:
+        usual = settings.CACHE_DIR
+        root = _cache_root(usual)
+        if root is None:
+            return cast(Function, njit(**options)(function))
+        # Numba checks a cached kernel against its own file only, so after an upgrade it would keep
+        # the old copy of whatever it uses from another. Each state of the sources gets a folder.
+        folders = (Path(function.__code__.co_filename).parent, Path(__file__).parent)
+        settings.CACHE_DIR = str(root / "".join(f"{_checksum(each):08x}" for each in folders))
+        try:
+            return cast(Function, njit(cache=True, **options)(function))
+        finally:
+            settings.CACHE_DIR = usual
+
+
+@cache
+def _cache_root(chosen: str) -> Path | None:
+    """The first that can be written: the user's choice, the install, or the user's cache."""
+    # Unlike `Path.home`, this does not raise for a user without a home.
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    for place in filter(os.path.isabs, [chosen and Path(chosen).resolve(), _INSTALLED, home]):
+        root = Path(place, "fspc_ros", "kernels")
+        try:
+            root.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=root).close()
+        except OSError:
+            continue
+        return root
+    logging.getLogger(__name__).warning(
+        "Neither the install nor %s can be written, so every start compiles the kernels anew. "
+        "Set NUMBA_CACHE_DIR to a writable folder to keep them.",
+        home,
+    )
+    return None
 
 
 @cache
