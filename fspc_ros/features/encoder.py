@@ -74,7 +74,7 @@ class Encoder:
     def _on_gpu(
         self, clouds: Sequence[np.ndarray], parts: list[slice], use_size: bool
     ) -> np.ndarray | None:
-        """None if the GPU is out of memory, after which this encoder stays on the CPU."""
+        """None if the GPU fails, after which this encoder stays on the CPU."""
         prepared = share(lambda piece: self._prepared(clouds, parts[piece]), len(parts))
         inputs, sizes = map(np.concatenate, zip(*prepared, strict=True))
         device = self.device
@@ -84,10 +84,8 @@ class Encoder:
                 sent = (torch.from_numpy(array).to(device).half() for array in (inputs, sizes))
                 shapes = model(*sent, use_size).cpu()
         except RuntimeError as error:
-            # Only torch's allocator raises OutOfMemoryError; starting CUDA or cuBLAS does not.
-            if "out of memory" not in str(error) and "ALLOC_FAILED" not in str(error):
-                raise
-            _log.warning("The GPU is out of memory: describing objects on the CPU from now on.")
+            reason = str(error).partition("\n")[0]
+            _log.warning("Describing objects on the CPU from now on, as the GPU failed: %s", reason)
             self.device, self._halved = torch.device("cpu"), None
             return None
         return _with_size(shapes.numpy(), sizes, use_size)
