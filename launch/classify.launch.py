@@ -5,6 +5,7 @@ from pathlib import Path
 from ament_index_python.packages import get_package_share_path
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
 from fspc_ros.ros.arguments import parameter_arguments
@@ -15,6 +16,7 @@ SENSORS = sorted(path.stem for path in CONFIG.glob("*.yaml"))
 # An argument that is left empty yields to the parameter file, and then to the node's default.
 TEXTS = {
     "topic": "PointCloud2, depth Image or compressedDepth topic (default: points).",
+    "camera_info_topic": "A depth image's CameraInfo (default: the one that fits).",
     "preset": "Kind of scene: room (default), tabletop or lidar.",
     "bank": "Exemplar bank (default: $ROS_HOME/fspc_ros/bank.db).",
     "model": "Encoder weights from `fspc train` (default: the shipped ones).",
@@ -61,14 +63,15 @@ def _nodes(context: LaunchContext) -> list[Node]:
             **options,
         )
 
-    parameters = ["topic", "preset", "bank", "model", "fixed_frame", "viewer", "use_sim_time"]
+    shared = ["topic", "camera_info_topic", "use_sim_time"]
+    parameters = [*shared, "preset", "bank", "model", "fixed_frame", "viewer"]
     file = ["--params-file", _locate(given["params_file"])] if given["params_file"] else []
     # A replay is pointless without the node, but a robot's launch must outlive it.
     on_exit = Shutdown() if given["bag"] else None
     nodes = [node("fspc_ros", "classify", parameters, *file, on_exit=on_exit)]
     if given["bag"]:
-        parameters = ["bag", "topic", "loop", "use_sim_time"]
-        nodes.append(node("fspc_ros", "replay", parameters, "-p", "listener:=fspc"))
+        parameters, listener = [*shared, "bag", "loop"], ["-p", "listener:=fspc"]
+        nodes.append(node("fspc_ros", "replay", parameters, *listener, on_exit=_end_if_failed))
     if given["rviz"].lower() == "true":
         frame = given["fixed_frame"].lstrip("/")
         options = [
@@ -79,6 +82,12 @@ def _nodes(context: LaunchContext) -> list[Node]:
         ]
         nodes.append(node("rviz2", "rviz2", ["use_sim_time"], arguments=options))
     return nodes
+
+
+def _end_if_failed(event: ProcessExited, context: LaunchContext) -> None:
+    """After a whole bag, the node stays for teaching. Raising gives the launch status 1."""
+    if event.returncode and not context.is_shutdown:
+        raise RuntimeError("the player has stopped before the end of the bag")
 
 
 def _locate(params_file: str) -> str:

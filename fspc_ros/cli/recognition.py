@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.fewshot.bank import Bank
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.cloud import METRES_PER_UNIT, Scan
-from fspc_ros.io.sources import is_bag, scans
+from fspc_ros.io.sources import find_sources, is_bag, scans
 from fspc_ros.mapping.emptiness import why_empty
 from fspc_ros.mapping.view import TrackedObject, View
 
@@ -50,19 +50,37 @@ def scans_as_told(
     fixed_frame: str | None,
     up: tuple[float, float, float] | None,
     unit: str,
+    camera_info: str | None = None,
+    check_gravity: bool = True,
 ) -> Iterator[Scan]:
     """In metres, and with the user's `up` in the place of the input's own."""
-    for scan in scans(source, topic, fixed_frame):
-        if unit != "m" and not is_bag(source):
-            scan = replace(scan, xyz=scan.xyz * METRES_PER_UNIT[unit])
-        yield scan if up is None else replace(scan, up=np.array(up))
+    for each in find_sources(source):
+        if is_bag(each):
+            # The default of metres leaves a 16-bit image its millimetres.
+            depth_unit, check = "auto" if unit == "m" else unit, check_gravity and up is None
+            found = _bag_scans(each, topic, fixed_frame, camera_info, depth_unit, check)
+        else:
+            found = (_in_metres(scan, unit) for scan in scans(each))
+        yield from (scan if up is None else replace(scan, up=np.array(up)) for scan in found)
+
+
+def _bag_scans(path: Path, *choices: Any) -> Iterator[Scan]:
+    from fspc_ros.io.bag import Bag
+    from fspc_ros.io.bag_scans import BagScans
+
+    with Bag(path) as bag:
+        yield from BagScans(bag, *choices)
+
+
+def _in_metres(scan: Scan, unit: str) -> Scan:
+    return scan if unit == "m" else replace(scan, xyz=scan.xyz * METRES_PER_UNIT[unit])
 
 
 def warn_if_empty(source: Path, scan: Scan, view: View, settings: SegmentationSettings) -> None:
     if not view.objects:
         _log.warning(
             f"{source}: no objects: {why_empty(scan.xyz, view.kept_points, settings)}. Check "
-            "--preset, --min-range, --max-range, --voxel-size, --up and a file's --unit. If the "
+            "--preset, --min-range, --max-range, --voxel-size, --up and --unit. If the "
             "cloud is one object, use `fspc classify --whole`."
         )
 
@@ -79,9 +97,19 @@ class Recognition:
     fixed_frame: str | None = None
     up: tuple[float, float, float] | None = None
     unit: str = "m"
+    camera_info: str | None = None
+    check_gravity: bool = True
 
     def scans(self, source: Path) -> Iterator[Scan]:
-        return scans_as_told(source, self.topic, self.fixed_frame, self.up, self.unit)
+        return scans_as_told(
+            source,
+            self.topic,
+            self.fixed_frame,
+            self.up,
+            self.unit,
+            self.camera_info,
+            self.check_gravity,
+        )
 
     def pipeline(self) -> "Pipeline":
         """For files. It keeps no state, so one serves them all."""

@@ -1,6 +1,6 @@
 """Settings of the ROS nodes."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -10,6 +10,7 @@ NO_FIXED_FRAME = "none"
 # What ROS accepts as a topic name.
 _TOPIC = r"(~/|/)?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*"
 TOPIC, TOPIC_OR_NONE = f"^{_TOPIC}$", f"^({_TOPIC})?$"
+_Metres = Annotated[float, Field(gt=0, le=1, strict=True)]
 
 
 class SensorSettings(Settings):
@@ -25,13 +26,19 @@ class SensorSettings(Settings):
         "",
         pattern=TOPIC_OR_NONE,
         max_length=200,
-        description="Calibration of a depth image. Empty: camera_info beside the image.",
+        description="Calibration of a depth image. Empty: camera_info beside the image, or else "
+        "the only one that fits.",
+    )
+    depth_unit: Literal["auto", "m", "cm", "mm", "ft", "in"] | _Metres = Field(
+        "auto",
+        description="The unit of depths and clouds: m, cm, mm, ft, in, or its length in metres. "
+        "auto: mm in a 16-bit image, and otherwise m.",
     )
     imu_topic: str = Field(
         "imu",
         pattern=TOPIC_OR_NONE,
         max_length=200,
-        description="An Imu, which gives gravity when TF has no fixed frame. Empty: none.",
+        description="An Imu, which gives gravity or checks TF's. Empty: none.",
     )
     reliability: Literal["auto", "reliable", "best_effort"] = Field(
         "auto", description="QoS of the input. auto: reliable if the publisher offers that."
@@ -40,6 +47,9 @@ class SensorSettings(Settings):
         "",
         description="The z-up frame of the object map. Empty: map, odom or world, if TF links one "
         f"to the sensor. {NO_FIXED_FRAME}: track in the sensor's frame.",
+    )
+    check_gravity: bool = Field(
+        True, description="Correct a tilted fixed frame, and points whose axes are not TF's."
     )
     tf_timeout: float = Field(
         0.3, ge=0.0, le=5.0, description="Seconds for which a cloud waits for its transform."
@@ -74,6 +84,9 @@ class ReplaySettings(Settings):
 
     bag: str = Field(description="A ROS 1 or ROS 2 bag.")
     topic: str = Field("", description="The bag's cloud or depth topic. Empty: its only one.")
+    camera_info_topic: str = Field(
+        "", description="The depth topic's CameraInfo. Empty: the listener's, or the one that fits."
+    )
     loop: bool = Field(False, description="Start over at the end.")
     speed: float = Field(1.0, ge=0.01, le=100.0, description="Multiple of the recorded speed.")
     listener: str = Field("", description="A classify node to point at the topics that are played.")

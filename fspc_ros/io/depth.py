@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from io import BytesIO
 from typing import Any
@@ -12,6 +12,7 @@ from PIL import Image
 
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.jit import kernel
+from fspc_ros.io.camera_info import lens_of
 from fspc_ros.io.cloud import MAX_MESSAGE_POINTS, check_size
 
 # Integers are millimetres and floats are metres (REP 118).
@@ -20,40 +21,54 @@ DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 _HEADER = struct.Struct("<iff")
 
 
-def decode_depth(image: Any, camera_info: Any, topic: str = "") -> np.ndarray:
+def decode_depth(
+    image: Any,
+    camera_info: Any,
+    topic: str = "",
+    unit: float | None = None,
+    on_correction: Callable[[str], None] = lambda _: None,
+) -> np.ndarray:
     """Points (H, W, 3) float32 in the optical frame, NaN where there is no depth.
 
     `image` is an Image or a CompressedImage. Only the name of its `topic` can tell that lens
-    distortion is still in it: by ROS convention, it then says "raw" and not "rect".
+    distortion is still in it: by ROS convention, it then says "raw" and not "rect". `unit` is the
+    metres in a depth of 1, if that is not as usual.
     """
-    depth = _decompress(image) if hasattr(image, "format") else _pixels(image)
+    depth = _depths(image)
     if not depth.size:
         return np.empty((0, 3), np.float32)
     words = set(re.split("[/_]", topic))
     distorted = "raw" in words and words.isdisjoint(("rect", "rectified"))
-    intrinsics, distortion = _calibration(camera_info, depth.shape, distorted)
-    return unproject(depth, intrinsics, distortion)
+    lens = lens_of(camera_info, depth.shape, distorted)
+    if lens.correction:
+        on_correction(lens.correction)
+    return unproject(depth, lens.intrinsics, lens.distortion, unit)
 
 
 def unproject(
-    depth: np.ndarray, intrinsics: Iterable[float], distortion: tuple[float, ...] = ()
+    depth: np.ndarray,
+    intrinsics: Iterable[float],
+    distortion: tuple[float, ...] = (),
+    unit: float | None = None,
 ) -> np.ndarray:
     """Points (H, W, 3) of depths (H, W), for intrinsics fx, fy, cx, cy."""
     rays = _rays(depth.shape, tuple(map(float, intrinsics)), distortion)
-    metres = depth.astype(np.float32, order="C")
-    return _scale_rays(rays, metres, np.float32(1.0 if depth.dtype.kind == "f" else 0.001))
+    unit = unit or (1.0 if depth.dtype.kind == "f" else 0.001)
+    return _scale_rays(rays, depth.astype(np.float32, order="C"), np.float32(unit))
 
 
-def camera_info_topic(depth_topic: str) -> str:
-    """Where ROS convention puts the calibration of an image topic."""
-    image_topic = depth_topic.removesuffix("/compressedDepth").removesuffix("/compressed")
-    namespace, slash, _ = image_topic.rpartition("/")
-    return f"{namespace}{slash}camera_info"
+def shape_of(image: Any) -> tuple[int, ...]:
+    """Height and width."""
+    return _depths(image).shape
 
 
 def encoding_of(image: Any) -> str:
     """The pixel encoding of an Image, or that which a CompressedImage had."""
     return image.format.partition(";")[0].strip() if hasattr(image, "format") else image.encoding
+
+
+def _depths(image: Any) -> np.ndarray:
+    return _decompress(image) if hasattr(image, "format") else _pixels(image)
 
 
 def _depth_dtype(image: Any) -> np.dtype:
@@ -143,34 +158,6 @@ def _expand_rvl(words: np.ndarray, depth: np.ndarray) -> bool:
             pixel, left = pixel + 1, left - 1 if left > 1 else -1
         number = shift = 0
     return pixel == len(depth)
-
-
-def _calibration(
-    info: Any, shape: tuple[int, ...], distorted: bool
-) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    """fx, fy, cx, cy for an image of this shape, and the distortion to undo."""
-    k, p, d = (info.k, info.p, info.d) if hasattr(info, "k") else (info.K, info.P, info.D)  # ROS 1
-    distortion = tuple(map(float, d)) if distorted and any(d) else ()
-    if distortion and info.distortion_model not in ("plumb_bob", "rational_polynomial"):
-        raise InputError(
-            f"the lens model {info.distortion_model!r} is not supported: use the rectified image"
-        )
-    fx, fy, cx, cy = (
-        (k[0], k[4], k[2], k[5]) if distortion or not p[0] else (p[0], p[5], p[2], p[6])
-    )
-    if not (np.isfinite([fx, fy, cx, cy]).all() and fx and fy):
-        raise InputError("the CameraInfo has no focal length: the camera is not calibrated")
-    height, width = shape
-    roi = info.roi
-    full_width, full_height = roi.width or info.width or width, roi.height or info.height or height
-    scale = width / full_width  # Below 1 after binning or decimation.
-    if abs(full_height * scale - height) > 1:
-        raise InputError(
-            f"the depth image is {width}x{height}, but the CameraInfo is for "
-            f"{full_width}x{full_height}: is it that of another camera?"
-        )
-    cx, cy = (cx - roi.x_offset + 0.5) * scale - 0.5, (cy - roi.y_offset + 0.5) * scale - 0.5
-    return (fx * scale, fy * scale, cx, cy), distortion
 
 
 @lru_cache(maxsize=4)

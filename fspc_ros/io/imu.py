@@ -30,6 +30,11 @@ class ImuGravity:
                 while len(self._messages) > len(since_rewind):
                     self._messages.popleft()
 
+    def clear(self) -> None:
+        with self._lock:
+            self._messages.clear()
+            self._clock = StreamClock(0.0)
+
     def up(self, frame: str, stamp: float, tree: TransformTree) -> np.ndarray | None:
         """The unit vector up in `frame`. None without readings near `stamp`, or TF to the IMU."""
         with self._lock:

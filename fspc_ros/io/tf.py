@@ -148,6 +148,25 @@ class TransformTree:
         by_role = {role_of(frame): frame for frame in reversed([*ancestors, *linked])}
         return [by_role[role] for role in FIXED_FRAMES if role in by_role]
 
+    def why_unanchored(self, source: str) -> str:
+        """Why TF gives a frame no fixed frame, and what to do. Empty if nothing in TF could."""
+        with self._lock:
+            top = self._ancestors(source)[-1]
+            fixed = sorted(f for f in self._frames() if role_of(f) in FIXED_FRAMES)
+            moves = any(not self._links[f].static for f in self._ancestors(source)[:-1])
+        if fixed:
+            reach = f"ends at {top!r}" if top != source else "has no parent for it"
+            return (
+                f"TF does not link the sensor's frame {source!r} to {fixed[0]!r}, and {reach}. "
+                "Is /tf_static missing, as it is from the later parts of a split recording?"
+            )
+        if moves:
+            return (
+                f"TF has no map, odom or world above {source!r}. "
+                f"If {top!r} stands still with z up, name it as the fixed frame."
+            )
+        return ""
+
     def moving_bodies(self, frame: str) -> list[list[str]]:
         """For each thing that moves in a fixed frame, its frames from the top down."""
         bodies: dict[str, list[str]] = {}

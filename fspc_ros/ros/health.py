@@ -100,5 +100,5 @@ def _why_no_objects(view: View, settings: SegmentationSettings) -> str:
     assert view.scan is not None
     return (
         f"No objects: {why_empty(view.scan.xyz, view.kept_points, settings)}. Check preset, "
-        "min_range, max_range, min_voxels, self_filter, and that the unit is metres."
+        "min_range, max_range, min_voxels, self_filter, and that the unit is metres or depth_unit."
     )

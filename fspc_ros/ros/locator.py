@@ -57,7 +57,12 @@ class Locator:
         else:
             source = "the scene" if scan.up is None else "the IMU"
             self.state = f"no fixed frame: tracking in {scan.frame_id!r}, gravity from {source}"
+            self.state += self._why_unanchored(scan.frame_id) if not wanted_frame else ""
         return scan
+
+    def _why_unanchored(self, frame: str) -> str:
+        why = self.tree.why_unanchored(frame)
+        return why and f". {why}"
 
     def _fixed_frame(self, scan: Scan, wanted: str, can_wait: bool) -> str | None:
         if wanted:

@@ -1,6 +1,8 @@
 """The node `fspc`: it wires the sensor, `Perception`, the outputs and the services together."""
 
 import gc
+from collections import deque
+from threading import Lock
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
 LIVE_SETTINGS = (SensorSettings, SegmentationSettings, MappingSettings, OutputSettings)
 FIXED_SETTINGS = (ProcessSettings, ClassifierSettings)
 _IDLE_SECONDS = 0.4
+_BLIND_SECONDS = 2.0  # Without a frame, nothing is visible after this,
+_BLIND_PERIODS = 3  # or after so many of a slow sensor's periods.
 
 
 class Recogniser:
@@ -47,9 +51,14 @@ class Recogniser:
         self._viewer: Viewer | None = self._start_viewer()
         self._warm = self._paused = False
         self._last_frame = 0.0
+        self._periods: deque[float] = deque([0.0], maxlen=3)  # Between the latest frames.
+        self._switching = Lock()  # Keeps the sensor in step with `_warm` and `_paused`.
+        self._looking = Lock()  # Held for a frame, so that none ends after sight is lost.
 
         self._outputs = Outputs(node, self._on_fault)
-        self._sensor = Sensor(node, self._settings[SensorSettings], self._notices, self._submit)
+        self._sensor = Sensor(
+            node, self._settings[SensorSettings], self._notices, self._submit, self._start_over
+        )
         self._health = Health(node, self._sensor, self._notices)
         requests = self._offer_services()
         self.lanes = (self._sensor.lane, requests.lane)
@@ -65,9 +74,15 @@ class Recogniser:
         self._perception.teacher.classifier.close()
 
     def _process(self, arrival: Arrival) -> None:
-        start = self._last_frame = monotonic()
-        scan, stamp = arrival.scan(), arrival.message.header.stamp
-        decoded = monotonic()
+        with self._looking:
+            if not self._paused:
+                self._recognise(arrival)
+
+    def _recognise(self, arrival: Arrival) -> None:
+        start = monotonic()
+        scan, stamp = self._sensor.scan(arrival), arrival.message.header.stamp
+        self._periods.append(start - self._last_frame if self._last_frame else 0.0)
+        decoded = self._last_frame = monotonic()
         view = self._perception.process(scan)
         perceived = monotonic()
         self._outputs.publish(view, scan, stamp)
@@ -126,18 +141,29 @@ class Recogniser:
         self._limit_threads()
         self._perception.warm_up()
         gc.freeze()  # Or a full collection would walk all of torch's objects, and miss frames.
-        self._warm = True
-        self._sensor.switch(not self._paused)
+        with self._switching:
+            self._warm = True
+            self._sensor.switch(not self._paused)
 
     def _submit(self, arrival: Arrival) -> None:
         self._worker.submit(arrival)
+
+    def _start_over(self, correction: str) -> None:
+        self._notices.info(
+            f"Corrected: {correction}. The map starts afresh; check_gravity turns this off."
+        )
+        self._perception.reset()
 
     def _on_fault(self, reason: str) -> None:
         self._notices.warn(f"Skipping a cloud: {reason}")
 
     def _pause(self, request: Any, _: Any) -> str:
-        self._paused = request.data
-        self._sensor.switch(self._warm and not self._paused)
+        with self._switching:
+            self._paused = request.data
+            self._sensor.switch(self._warm and not self._paused)
+        if self._paused:
+            with self._looking:
+                self._lose_sight()
         return "paused" if self._paused else "running"
 
     def _reconfigure(self) -> None:
@@ -148,7 +174,21 @@ class Recogniser:
 
     def _redraw_if_idle(self) -> None:
         if monotonic() - self._last_frame > _IDLE_SECONDS:
+            self._lose_sight_if_blind()
             self._outputs.redraw(self._perception.view())
+
+    def _lose_sight_if_blind(self) -> None:
+        if self._looking.locked() or not self._perception.view().visible:
+            return
+        with self._looking:
+            patience = max(_BLIND_SECONDS, _BLIND_PERIODS * min(self._periods))
+            if monotonic() - self._last_frame > patience:
+                self._lose_sight()
+
+    def _lose_sight(self) -> None:
+        # Without a fixed frame only visible objects are kept, and a user may yet click on one.
+        if self._perception.view().anchored:
+            self._perception.lose_sight()
 
     def _report(self) -> None:
         if self._perception.bank_fault:

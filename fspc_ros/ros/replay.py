@@ -1,15 +1,18 @@
 """Plays a ROS 1 or ROS 2 bag. Only the sensor's topics and TF: never commands to a robot."""
 
+from contextlib import suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from time import monotonic
+from typing import Any
 
-from rcl_interfaces.srv import SetParametersAtomically
+from rcl_interfaces.srv import GetParameters, SetParametersAtomically
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
-from rclpy.qos import QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
 from sensor_msgs import msg as sensor_msgs
 from tf2_msgs.msg import TFMessage
@@ -17,12 +20,22 @@ from tf2_msgs.msg import TFMessage
 from fspc_ros.config.node import ReplaySettings
 from fspc_ros.errors import InputError
 from fspc_ros.io.bag import TF_MESSAGE, Bag
-from fspc_ros.io.bag_topics import calibration_topic, choose_topic, imu_topic, tf_topics
+from fspc_ros.io.bag_topics import (
+    CAMERA_INFO,
+    calibration_topic,
+    choose_topic,
+    imu_topic,
+    named_topic,
+    tf_topics,
+)
+from fspc_ros.io.realsense import as_standard, recorded_unit
 from fspc_ros.ros.locator import DYNAMIC_TF_QOS, STATIC_TF_QOS
 from fspc_ros.ros.messages import time_message
 from fspc_ros.ros.parameters import Parameters
 
 _SENSOR_QOS = QoSProfile(depth=5)
+# Some recordings hold a single CameraInfo, which the node must get whenever it subscribes.
+_CALIBRATION_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _CLOCK_PERIOD = 0.01  # Seconds of recording between messages on /clock.
 _SETTLE_SECONDS = 0.5  # For the subscribers' ends to connect too.
 _DELIVERY_SECONDS = 20  # DDS gives up on a subscriber that has died after this long.
@@ -49,11 +62,13 @@ class Player:
 
     def _run(self) -> None:
         with Bag(self._path) as bag:
-            inputs = _inputs(bag, self._settings.topic or None)
+            inputs = self._inputs(bag)
             publishers = self._advertise(bag, [*inputs.values(), *tf_topics(bag, inputs["topic"])])
             clock = self._node.create_publisher(Clock, "/clock", 1) if self._sends_clock else None
+            if calibration := inputs["camera_info_topic"]:
+                publishers[calibration].publish(bag.cdr(bag.first(calibration)))
             if self._settings.listener:
-                self._point_listener_at(inputs)
+                self._point_listener_at(inputs, recorded_unit(bag, inputs["topic"]))
             clouds = publishers[inputs["topic"]]
             self._log.info(f"Playing {bag.path} once {clouds.topic_name} has a subscriber")
             while not self._is_heard(clouds) and not self._closing.wait(0.05):
@@ -90,7 +105,8 @@ class Player:
         for topic in filter(None, topics):
             kind = bag.topics[topic].type
             if kind != TF_MESSAGE:
-                terms = getattr(sensor_msgs, kind.rpartition("/")[2]), _absolute(topic), _SENSOR_QOS
+                qos = _CALIBRATION_QOS if kind == CAMERA_INFO else _SENSOR_QOS
+                terms = getattr(sensor_msgs, kind.rpartition("/")[2]), _absolute(topic), qos
             elif topic.endswith("tf_static"):
                 terms = TFMessage, "/tf_static", STATIC_TF_QOS
             else:
@@ -98,28 +114,51 @@ class Player:
             publishers[topic] = self._node.create_publisher(*terms)
         return publishers
 
-    def _point_listener_at(self, inputs: dict[str, str]) -> None:
-        service = f"{self._settings.listener}/set_parameters_atomically"
-        client = self._node.create_client(SetParametersAtomically, service)
-        request = SetParametersAtomically.Request(
-            parameters=[
-                Parameter(name, value=_absolute(topic)).to_parameter_msg()
-                for name, topic in inputs.items()
-                if topic
-            ]
+    def _inputs(self, bag: Bag) -> dict[str, str]:
+        """The bag's topic, or "", for each of the classify node's parameters that names one."""
+        topic = choose_topic(bag, self._settings.topic or None)
+        named = self._settings.camera_info_topic
+        if not named and self._settings.listener and bag.topics_of(CAMERA_INFO):
+            # It may be in the node's parameter file, which may also be for another sensor.
+            named = named_topic(bag, self._listeners("camera_info_topic"), CAMERA_INFO) or ""
+        return {
+            "imu_topic": imu_topic(bag, topic) or "",
+            "camera_info_topic": calibration_topic(bag, topic, named) or "",
+            "topic": topic,
+        }
+
+    def _point_listener_at(self, inputs: dict[str, str], unit: float | None) -> None:
+        values: dict[str, Any] = {name: _absolute(topic) for name, topic in inputs.items() if topic}
+        if unit and self._listeners("depth_unit") == "auto":
+            values["depth_unit"] = unit
+        parameters = [Parameter(name, value=v).to_parameter_msg() for name, v in values.items()]
+        answer = self._ask(
+            "set_parameters_atomically", SetParametersAtomically, parameters=parameters
         )
-        answered = Event()
+        if answer and not answer.result.successful:
+            raise InputError(f"the node can't listen to this bag: {answer.result.reason}")
+
+    def _listeners(self, parameter: str) -> str:
+        answer = self._ask("get_parameters", GetParameters, names=[parameter])
+        return answer.values[0].string_value if answer else ""
+
+    def _ask(self, service: str, kind: Any, **request: Any) -> Any:
+        """The listener's answer, or None if the player is closed first."""
+        client = self._node.create_client(kind, f"{self._settings.listener}/{service}")
+        answers: SimpleQueue[Any] = SimpleQueue()
         # A request can be lost while DDS is still connecting.
-        while not answered.is_set() and not self._closing.is_set():
+        while not self._closing.is_set():
             if client.wait_for_service(timeout_sec=0.2):
-                client.call_async(request).add_done_callback(lambda _: answered.set())
-                answered.wait(1.0)
+                client.call_async(kind.Request(**request)).add_done_callback(answers.put)
+                with suppress(Empty):
+                    return answers.get(timeout=1.0).result()
+        return None
 
     def _play(self, bag: Bag, publishers: dict[str, Publisher], clock: Publisher | None) -> None:
         began, first, next_tick = monotonic(), None, 0.0
         for record in bag.records(publishers):
             first = record.time if first is None else first
-            data = bag.cdr(record)
+            data = bag.cdr(as_standard(bag, record))
             due = began + (record.time - first) / self._settings.speed
             if self._closing.wait(due - monotonic()):
                 return
@@ -127,16 +166,6 @@ class Player:
                 next_tick = record.time + _CLOCK_PERIOD
                 clock.publish(Clock(clock=time_message(record.time)))
             publishers[record.topic].publish(data)
-
-
-def _inputs(bag: Bag, wanted: str | None) -> dict[str, str]:
-    """The bag's topic, or "", for each of the classify node's parameters that names one."""
-    topic = choose_topic(bag, wanted)
-    return {
-        "imu_topic": imu_topic(bag, topic) or "",
-        "camera_info_topic": calibration_topic(bag, topic) or "",
-        "topic": topic,
-    }
 
 
 def _absolute(topic: str) -> str:

@@ -12,12 +12,13 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, PointCloud2
 
 from fspc_ros.config.node import NO_FIXED_FRAME, SensorSettings
-from fspc_ros.errors import FspcError, InputError
+from fspc_ros.errors import FspcError
 from fspc_ros.io.cloud import Scan
-from fspc_ros.io.depth import camera_info_topic, decode_depth
+from fspc_ros.io.decoder import Decoder
+from fspc_ros.io.gravity.check import GravityCheck
 from fspc_ros.io.headers import frame_of, stamp_of
-from fspc_ros.io.pointcloud2 import decode
 from fspc_ros.io.tf import TransformError
+from fspc_ros.ros.calibration import Calibration
 from fspc_ros.ros.lanes import steady_timer
 from fspc_ros.ros.locator import Locator
 from fspc_ros.ros.notices import Notices
@@ -35,18 +36,14 @@ class Arrival:
     received: float  # time.monotonic()
     camera_info: CameraInfo | None
     placed: Scan  # All but its points; named after the topic.
-
-    def scan(self) -> Scan:
-        if self.camera_info is None:
-            return replace(self.placed, xyz=decode(self.message))
-        xyz = decode_depth(self.message, self.camera_info, self.placed.name)
-        return replace(self.placed, xyz=xyz)
+    settings: SensorSettings
 
 
 class Sensor:
     """Its callbacks run in `lane` and never block: a cloud waits for TF in a queue.
 
     It subscribes only while it is switched on, so that a paused node costs nothing.
+    `on_correction` hears, in the worker's thread, that earlier scans were wrong.
     """
 
     def __init__(
@@ -55,6 +52,7 @@ class Sensor:
         settings: SensorSettings,
         notices: Notices,
         deliver: Callable[[Arrival], None],
+        on_correction: Callable[[str], None],
     ) -> None:
         self.lane = lane = MutuallyExclusiveCallbackGroup()
         self.locator = Locator(node, lane, on_transforms=self._release)
@@ -63,11 +61,13 @@ class Sensor:
         self.is_on = False
         self._node, self._settings, self._notices, self._deliver = node, settings, notices, deliver
         self._waiting: deque[tuple[Any, float]] = deque()
-        self._camera_info: CameraInfo | None = None
         self._topic = ""
         kinds = [PointCloud2, Image, CompressedImage]
         self._clouds = MatchedSubscription(node, "", kinds, self._on_cloud, group=lane)
-        self._info = MatchedSubscription(node, "", [CameraInfo], self._on_info, group=lane)
+        self._calibration = Calibration(node, lane, notices, on_info=self._release)
+        self._decoder = Decoder(lambda text: notices.info(f"Corrected: {text}"))
+        self._on_correction = on_correction
+        self._check: GravityCheck | None = None
         self._imu = MatchedSubscription(node, "", [Imu], self.locator.imu.add, "best_effort", lane)
         self._changed = node.create_guard_condition(self._resubscribe, lane)
         steady_timer(node, 0.25, self._release, lane)
@@ -80,6 +80,20 @@ class Sensor:
         self.last_heard, self.is_on = monotonic(), on
         self._changed.trigger()
 
+    def scan(self, arrival: Arrival) -> Scan:
+        """Decode and check. This is the slow part, for the worker's thread."""
+        placed, settings = arrival.placed, arrival.settings
+        xyz = self._decoder.points(
+            arrival.message, arrival.camera_info, placed.name, settings.depth_unit
+        )
+        if not settings.check_gravity:
+            self._check = None
+            return replace(placed, xyz=xyz)
+        self._check = self._check or GravityCheck(
+            self.locator.tree, self.locator.imu, self._on_correction
+        )
+        return self._check.correct(replace(placed, xyz=xyz))
+
     def explain_silence(self) -> str:
         return self._clouds.explain_silence()
 
@@ -89,26 +103,21 @@ class Sensor:
         if topic != self._topic:
             self.skipped += len(self._waiting)
             self._waiting.clear()
-            self._topic, self._camera_info, self.last_heard = topic, None, monotonic()
+            self._topic, self.last_heard = topic, monotonic()
             self._notices.info(f"Listening on {topic}" if topic else "Paused")
         self._clouds.reliability = settings.reliability
-        for subscription, name in (
-            (self._info, settings.camera_info_topic or camera_info_topic(topic)),
-            (self._imu, settings.imu_topic),
-            (self._clouds, settings.topic),
-        ):
+        self._calibration.follow(topic, settings.camera_info_topic)
+        for subscription, name in ((self._imu, settings.imu_topic), (self._clouds, settings.topic)):
             subscription.topic = name if topic else ""
             subscription.match()
 
     def _on_cloud(self, message: Any) -> None:
+        if not self.is_on:  # The subscription is about to end.
+            return
         self.received += 1
         self.locator.follow(frame_of(message), stamp_of(message))
         self.last_heard = monotonic()
         self._waiting.append((message, self.last_heard))
-        self._release()
-
-    def _on_info(self, message: CameraInfo) -> None:
-        self._camera_info = message
         self._release()
 
     def _release(self) -> None:
@@ -119,23 +128,14 @@ class Sensor:
             can_wait = waited < self._settings.tf_timeout and len(self._waiting) <= _MAX_WAITING
             scan = Scan(_NO_POINTS, self._topic, stamp_of(message), frame_of(message))
             try:
+                info = None if isinstance(message, PointCloud2) else self._calibration.of(message)
                 scan = self.locator.place(scan, self._settings.fixed_frame, can_wait)
-                self._deliver(Arrival(message, received, self._calibration(message), scan))
+                self._deliver(Arrival(message, received, info, scan, self._settings))
             except FspcError as error:
                 if can_wait:
                     return
                 self._skip(error)
             self._waiting.popleft()
-
-    def _calibration(self, message: Any) -> CameraInfo | None:
-        if isinstance(message, PointCloud2):
-            return None
-        if self._camera_info is None:
-            raise InputError(
-                f"depth images need a CameraInfo, and none has come on {self._info.resolved_topic}."
-                " Set camera_info_topic if it is elsewhere"
-            )
-        return self._camera_info
 
     def _skip(self, error: FspcError) -> None:
         self.skipped += 1

@@ -37,7 +37,7 @@ class MatchedSubscription:
         self._subscription: Subscription | None = None
         self._terms: tuple[type, str, QoSProfile] | None = None
         # Polled in the subscription's own group, so that it is never replaced while in use.
-        steady_timer(node, _POLL_SECONDS, self.match, group)
+        self._timer = steady_timer(node, _POLL_SECONDS, self.match, group)
 
     @property
     def resolved_topic(self) -> str:
@@ -57,6 +57,12 @@ class MatchedSubscription:
             self._subscription = subscribe(self._node, *terms, self._callback, self._group)
         except RuntimeError as error:  # As when this node uses the topic with another type.
             self._node.get_logger().error(f"Cannot subscribe to {self.topic}: {error}")
+
+    def close(self) -> None:
+        """Call this only from the group's thread."""
+        self.topic = ""
+        self.match()
+        self._node.destroy_timer(self._timer)
 
     def explain_silence(self) -> str:
         """Who publishes the topic and how, and what to try. Any thread may call."""

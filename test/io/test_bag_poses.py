@@ -1,4 +1,7 @@
+import re
+
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 from fspc_ros.io.sources import scans
@@ -25,3 +28,13 @@ def test_a_first_cloud_without_a_stamp_does_not_cost_the_bag_its_tf(ros2, tmp_pa
     unstamped = [(99.9, "/points", ros2.cloud(points, frame="lidar"))]
     found = scans(ros2.write(tmp_path / "a", unstamped + drive(ros2, points, np.arange(100, 103))))
     assert [scan.pose[0, 3] for scan in found] == [0, 0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("parent", "child", "why"),
+    [("odom", "base_link", "'lidar' to 'odom'.*tf_static"), ("start", "lidar", "'start' stands")],
+)
+def test_tf_that_gives_no_map_says_why(ros2, tmp_path, points, caplog, parent, child, why):
+    entries = [(1, "/points", ros2.cloud(points, stamp=1, frame="lidar"))]
+    (scan,) = scans(ros2.write(tmp_path / "a", [*entries, (1, "/tf", ros2.tf(parent, child, 1))]))
+    assert scan.pose is None and re.search(why, caplog.text)

@@ -2,6 +2,7 @@
 
 import struct
 from array import array
+from copy import deepcopy
 from io import BytesIO
 
 import numpy as np
@@ -17,7 +18,7 @@ from fspc_ros.io.pointcloud2 import decode
 from fspc_ros.ros.messages import cloud_message
 
 from . import stage
-from .harness import at
+from .harness import START_SECONDS, at, point_in, xyz_of
 
 
 def reliability_of_node(live, topic):
@@ -152,6 +153,69 @@ def test_a_depth_image_gives_the_objects_once_its_calibration_has_come(live, top
     live.speak("depth/camera_info", CameraInfo).publish(info)
     detections = live.answer_to(image, publisher).detections
     assert len({at(detections, thing).id for thing in stage.THINGS}) == 3
+
+
+def answer_once_calibrated(live, image, infos):
+    publisher = live.speak("depth/image_rect", Image)
+    senders = [(live.advertise(topic, CameraInfo), info) for topic, info in infos.items()]
+    live.connect()
+
+    def answered():
+        for sender, info in senders:
+            sender.publish(info)
+        image.header = live.header()
+        publisher.publish(image)
+        live.report()
+        return [array for array in live.detections if array.header.frame_id == live.frame]
+
+    return live.wait_for(answered, "detections")[-1].detections
+
+
+def test_the_only_camera_info_that_fits_is_found_and_mended(live):
+    info, images = depth_messages(live)
+    other = deepcopy(info)
+    other.header.frame_id, other.k[0] = "color", 50.0
+    info.k[:6] *= 2
+    live.set(topic="depth/image_rect")
+    infos = {"color/camera_info": other, "elsewhere/info": info}
+    detections = answer_once_calibrated(live, images["depth/image_rect"], infos)
+    assert len({at(detections, thing).id for thing in stage.THINGS}) == 3
+    assert live.log.count("the intrinsics are scaled by 0.5") == 1
+    live.wait_for(lambda: not live.count_subscribers("color/camera_info"), "the search to end")
+
+
+def test_depths_and_clouds_may_have_another_unit(live):
+    assert not live.set(depth_unit="furlong").successful
+    live.set(depth_unit="mm")
+    assert at(live.show(stage.capture().xyz * 1000), stage.POST)
+    info, images = depth_messages(live)
+    image = images["depth/image_rect"]
+    image.data = array("B", (np.frombuffer(image.data, "<u2") * 4).tobytes())
+    live.frame += "_depth"
+    live.set(topic="depth/image_rect", depth_unit=0.00025)
+    assert at(answer_once_calibrated(live, image, {"depth/camera_info": info}), stage.POST)
+
+
+@pytest.mark.parametrize("paused", [True, False])
+def test_nothing_is_visible_once_the_node_is_paused_or_the_sensor_dies(live, paused):
+    live.set(tf_timeout=5)
+    assert len(live.show(frames=4, pose=stage.POSE)) == 3
+    if paused:
+        live.ask("fspc/pause", SetBool, data=True)
+    else:
+        live.wait_for(lambda: not live.find().objects[0].visible, "sight to be lost")
+    objects = live.find(near=point_in("map", stage.POST)).objects
+    assert [each.visible for each in objects] == [False] * 3
+    np.testing.assert_allclose(xyz_of(objects[0].pose.position), stage.POST, atol=0.15)
+
+
+def test_a_node_that_is_paused_while_it_warms_up_stays_paused(probe):
+    probe.launch(bank=probe.bank)
+    probe.ask("fspc/pause", SetBool, data=True)
+    probe.report(lambda values: values["message"] == "paused")
+    probe.wait_for(lambda: not probe.clouds.get_subscription_count(), "no subscriber")
+    probe.ask("fspc/pause", SetBool, data=False)
+    probe.wait_for(probe.clouds.get_subscription_count, "the node to listen", START_SECONDS)
 
 
 def test_an_imu_gives_gravity(live):

@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pytest
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Imu
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
@@ -109,3 +110,50 @@ def test_each_object_can_have_a_tf_frame(live):
     stamped = live.wait_for(frame_of_post, "the object's frame")
     assert stamped.header.frame_id == "map"
     np.testing.assert_allclose(xyz_of(stamped.transform.translation), stage.POST, atol=0.15)
+
+
+def test_a_stray_cloud_does_not_clear_tf(live):
+    live.set(tf_timeout=5)
+    live.show(frames=2, pose=stage.POSE)
+    stamp = live.stamp
+    live.answer_to(live.cloud(stamp=0))
+    live.answer_to(live.cloud(stamp=stamp))
+    assert live.find().header.frame_id == "map"
+
+
+@pytest.mark.parametrize("check", [True, False])
+def test_optical_points_in_a_body_frame_are_turned_unless_the_check_is_off(live, check):
+    live.set(tf_timeout=5, check_gravity=check)
+    optical_from_body = pose_from((0, 0, 0), (0.5, -0.5, 0.5, 0.5))
+    live.show(frames=6, pose=stage.POSE @ optical_from_body)
+    places = [xyz_of(each.pose.position) for each in live.find().objects]
+    in_place = [p for p in places if np.linalg.norm(p - stage.THINGS, axis=1).min() < 0.15]
+    assert (len(in_place), live.log.count("turned to fit TF")) == ((3, 1) if check else (0, 0))
+    assert not check or len(places) == 3
+
+
+def test_an_imu_overrules_a_tilted_fixed_frame(live):
+    live.set(tf_timeout=5)
+    imu, publisher = Imu(), live.speak("imu", Imu)
+    force = imu.linear_acceleration
+    force.x, force.y, force.z = (9.81 * stage.POSE[2, :3]).tolist()
+    tilted = pose_from((0, 0, 0), (0, 0.2588, 0, 0.9659)) @ stage.POSE
+
+    def corrected():
+        imu.header = live.header(live.stamp + 0.3)
+        publisher.publish(imu)
+        live.show(pose=tilted)
+        return "'map' is tilted by 30 degrees" in live.log
+
+    live.wait_for(corrected, "the correction")
+    post = at(live.show(pose=tilted), stage.POST).bbox
+    turn = post.center.orientation
+    assert pose_from((0, 0, 0), (turn.x, turn.y, turn.z, turn.w))[:3, 2] @ stage.POSE[2, :3] > 0.99
+    assert post.size.z == pytest.approx(1.0, abs=0.1)
+
+
+def test_tf_that_does_not_reach_the_sensor_is_explained(live):
+    live.show(pose=stage.POSE)
+    live.frame += "_loose"
+    live.show()
+    live.report(lambda values: f"link the sensor's frame '{live.frame}'" in values["tf"])

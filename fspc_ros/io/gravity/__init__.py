@@ -1,0 +1,1 @@
+"""Checking the up that TF or an IMU gives a scan."""
