@@ -16,6 +16,8 @@ _HALF_ROLL = np.diag([-1.0, -1, 1])  # About the optical axis.
 _AHEAD = 0.6  # The least mean cosine between a camera's rays and its axis.
 _SOME_FLOOR = 0.1
 _BARE = 0.9  # One plane that fills the view might be a floor, a wall or a tilted board.
+_EMPTY = 0.98  # Nothing at all stands on it.
+_SQUARE = 0.1  # The sine of an angle that is none, for a mount.
 _FLOOR_HEIGHT = 0.15  # Metres from z = 0 of the fixed frame.
 
 
@@ -73,12 +75,15 @@ def _explains(convention: Convention, scan: Scan, scene: Scene, told: Fit) -> bo
     ):
         return False
     # A camera that is about level, and as told would look at the ceiling.
-    if not convention.is_upside_down and abs(ahead) < (0.1 if fit.floor > _BARE else 0.5):
+    if not convention.is_upside_down and abs(ahead) < (_SQUARE if fit.floor > _BARE else 0.5):
         return True
+    if fit.aligned > told.aligned + 0.25:
+        # Any upright camera is square, so a board that overhangs could pass for a flipped floor.
+        if convention.is_upside_down:
+            return fit.floor < _EMPTY
+        return fit.floor < _BARE or abs(sideways) < _SQUARE
     if fit.floor > _BARE:
         return False
-    if fit.aligned > told.aligned + 0.25:
-        return True
     # A room's walls fit either way, so something else must speak for the turn.
     if not convention.is_upside_down:
         return "link" in scan.frame_id or "optical" in scan.frame_id
