@@ -66,7 +66,7 @@ def repeated(code: ir.IRBuilder, value: ir.Value, count: int) -> ir.Value:
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    options = {"fastmath": _FASTMATH, "nogil": True, "error_model": "numpy"} | options
+    options = dict[str, Any](fastmath=_FASTMATH, nogil=True, error_model="numpy") | options
     settings: Any = config
     with _CACHE_SETTING:
         usual = settings.CACHE_DIR
