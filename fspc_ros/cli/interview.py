@@ -7,11 +7,12 @@ import typer
 from fspc_ros.cli.questionnaire import Questionnaire
 from fspc_ros.cli.sketch import draw_in_scene, sketch
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot.labels import UNKNOWN
+from fspc_ros.fewshot.bank import Subject, in_place_of
+from fspc_ros.fewshot.labels import UNKNOWN, Kind
 from fspc_ros.fewshot.teacher import Teacher
 from fspc_ros.geometry.boxes import fit_box
 
-_HELP = "Type a name, or /yes or /no to the guess, /undo, /quit. Enter skips."
+_HELP = "Type a name, or /yes or /no to the guess, /undo, /redo, /quit. Enter skips."
 
 
 class Interview:
@@ -19,8 +20,9 @@ class Interview:
         self._teacher, self._questions, self._picture = teacher, questions, picture
         best_views = [found.views[0] for found in questions.objects]
         self._features = teacher.classifier.describe(best_views)
-        # The objects of this sitting, each with whether its answer changed the bank.
+        # The objects of this sitting, each with whether its answer went to the bank.
         self._answers: list[tuple[int, bool]] = []
+        self._undone: list[tuple[int, bool]] = []
         self._revision = teacher.revision
 
     def run(self) -> None:
@@ -56,34 +58,39 @@ class Interview:
     def _act(self, answer: str, number: int, guess: str) -> None:
         if answer == "/quit":
             raise EOFError
-        if answer == "/undo":
-            return self._undo()
+        if answer in ("/undo", "/redo"):
+            return self._move(back=answer == "/undo")
         if answer in ("/yes", "/no") and guess == UNKNOWN:
             raise InputError("there is no guess: type a name")
         if answer.startswith("/") and answer not in ("/yes", "/no"):
             raise InputError(_HELP)
-        views, before = self._questions.objects[number].views, self._teacher.bank.revision()
-        if before != self._revision:
+        if self._teacher.bank.revision() != self._revision:
             self._answers = []  # another program's change now lies on top of them
-        source = f"{self._questions.name} object {number + 1}"
-        if answer == "/no":
-            self._teacher.reject(guess, views, source)
-        elif answer:
-            label = guess if answer == "/yes" else answer
-            self._teacher.add(label, views, source)
-            typer.echo(f"Taught '{label}'.")
-        self._revision = self._teacher.bank.revision()
-        self._answers.append((number, self._revision != before))
+        if answer:
+            self._teach(guess if answer in ("/yes", "/no") else answer, answer == "/no", number)
+        self._revision, self._undone = self._teacher.bank.revision(), []
+        self._answers.append((number, bool(answer)))
         return self._questions.settle([*self._questions.settled, number])
 
-    def _undo(self) -> None:
-        if not self._answers:
-            raise InputError("there is no answer of this sitting to undo")
-        number, changed = self._answers[-1]
-        if changed:
+    def _teach(self, label: str, rejecting: bool, number: int) -> None:
+        views = self._questions.objects[number].views
+        source = f"{self._questions.name} object {number + 1}"
+        kind = Kind.REJECTED if rejecting else Kind.TAUGHT
+        receipt = self._teacher.store(label, views, source, kind, Subject())
+        if not rejecting:
+            typer.echo(f"Taught '{receipt.label}'{in_place_of(receipt.corrected)}.")
+
+    def _move(self, back: bool) -> None:
+        """Undo an answer, or else redo one."""
+        origin, goal = (self._answers, self._undone) if back else (self._undone, self._answers)
+        if not origin:
+            raise InputError(f"there is no answer of this sitting to {'undo' if back else 'redo'}")
+        number, stored = origin[-1]
+        if stored:
             if self._teacher.bank.revision() != self._revision:
                 raise InputError("another program has changed the bank since: see `fspc bank`")
-            typer.echo(self._teacher.undo())
+            typer.echo(self._teacher.undo() if back else self._teacher.redo())
             self._revision = self._teacher.revision
-        self._answers.pop()
-        self._questions.settle([other for other in self._questions.settled if other != number])
+        goal.append(origin.pop())
+        others = [other for other in self._questions.settled if other != number]
+        self._questions.settle(others if back else [*others, number])

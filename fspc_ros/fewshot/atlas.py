@@ -1,6 +1,7 @@
 """The kept map: the anchors and a bounded sample of the objects seen, embedded and clustered."""
 
 import threading
+from collections.abc import Callable
 
 import numpy as np
 
@@ -20,6 +21,7 @@ class Atlas:
         self._prior = prior
         self._rng = np.random.default_rng(0)
         self._lock = threading.Lock()
+        self._begun = self._kept = 0  # refits, by number
 
     def remember(self, features: np.ndarray) -> None:
         """Once the sample is full, each newcomer evicts one object at random."""
@@ -29,10 +31,16 @@ class Atlas:
             seen[self._rng.integers(MAX_SEEN, size=len(features[room:]))] = features[room:]
             self.seen = seen
 
-    def refit(self, anchors: np.ndarray) -> None:
-        features = np.concatenate([anchors, self.seen])
+    def refit(self, anchors: Callable[[], np.ndarray]) -> None:
+        """Of refits that overlap, the one that began last stands, whichever ends last."""
+        with self._lock:
+            number = self._begun = self._begun + 1
+            features, earlier = np.concatenate([anchors(), self.seen]), self.layout
         if len(features):
-            self.layout = Layout.of(self._prior.project(features), self.layout)
+            layout = Layout.of(self._prior.project(features), earlier)
+            with self._lock:
+                if number > self._kept:
+                    self.layout, self._kept = layout, number
 
     def locate(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Positions and clusters in the kept map, or in a passing one if they have outgrown it."""

@@ -6,14 +6,20 @@ import threading
 from collections.abc import Callable
 
 PAUSE = 2.0  # seconds before each run, which gathers requests and bounds the load
+_URGENT_PAUSE = 0.05
 _LOWEST_PRIORITY = 19
 
 
 class Background:
-    """Runs a job soon after each request, on a thread that lives only while there is work."""
+    """Runs a job soon after each request, on a thread that lives only while there is work.
 
-    def __init__(self, job: Callable[[], None]) -> None:
-        self._job = job
+    A job that takes a lock which frames take too must be `urgent`: it then keeps the caller's
+    priority, so that other programs can't starve it while a frame waits. It also runs sooner,
+    and ends before Python does.
+    """
+
+    def __init__(self, job: Callable[[], None], urgent: bool = False) -> None:
+        self._job, self._urgent = job, urgent
         self._lock = threading.Lock()
         self._wanted = False
         self._closed = threading.Event()
@@ -24,7 +30,9 @@ class Background:
             self._wanted = True
             # A job that raised has printed its traceback and ended its thread: start another.
             if not self._closed.is_set() and not (self._thread and self._thread.is_alive()):
-                self._thread = threading.Thread(target=self._run, name="fspc-refit", daemon=True)
+                self._thread = threading.Thread(
+                    target=self._run, name="fspc-background", daemon=not self._urgent
+                )
                 self._thread.start()
 
     def close(self) -> None:
@@ -34,9 +42,9 @@ class Background:
             thread.join()
 
     def _run(self) -> None:
-        if sys.platform == "linux":  # where each thread has a priority of its own
+        if sys.platform == "linux" and not self._urgent:  # each thread has a priority there
             os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _LOWEST_PRIORITY)
-        while not self._closed.wait(PAUSE):
+        while not self._closed.wait(_URGENT_PAUSE if self._urgent else PAUSE):
             with self._lock:
                 if not self._wanted:
                     self._thread = None

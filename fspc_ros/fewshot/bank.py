@@ -11,13 +11,39 @@ from typing import NamedTuple
 import numpy as np
 
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot.bank_file import LOCK_WAIT, BankError, reading, verify, writing
-from fspc_ros.fewshot.change import MAX_EXEMPLARS, Change, checksum
+from fspc_ros.fewshot.bank_exchange import copy_exemplars, merge_exemplars
+from fspc_ros.fewshot.bank_file import (
+    LOCK_WAIT,
+    BankBusyError,
+    BankError,
+    is_blank,
+    reading,
+    verify,
+    writing,
+)
+from fspc_ros.fewshot.change import MAX_EXEMPLARS, Change, listed, spellings_in
 from fspc_ros.fewshot.clouds import kept_points
-from fspc_ros.fewshot.labels import Kind, clean_label
+from fspc_ros.fewshot.journal import History, Journal, Step
+from fspc_ros.fewshot.labels import Kind, clean_label, label_key
+from fspc_ros.fewshot.records import (
+    Record,
+    checksum,
+    packed,
+    read_arrays,
+    read_points,
+    sealed,
+    unpacked,
+    unsealed,
+)
+from fspc_ros.io import files
 
 MAX_SOURCE_LENGTH = 512  # characters; a longer note is cut
-_CONTENTS = np.dtype([("cloud", np.int64), ("label", object), ("kind", np.int64)])
+_ROW = np.dtype(
+    {
+        "names": ["id", "label", "kind", "time", "source", "cloud"],
+        "formats": [np.int64, object, np.int64, np.float64, object, np.int64],
+    }
+)
 _COARSEST_FILE_TIME = 2.0  # seconds, on FAT
 
 
@@ -29,6 +55,35 @@ class Exemplar(NamedTuple):
     source: str
 
 
+class Subject(NamedTuple):
+    """One object, and how the bank may know it other than by a view that it has stored."""
+
+    exemplars: Sequence[int] = ()  # that were taken from it
+    marks: Sequence[int] = ()  # by which map files know it
+
+
+class Receipt(NamedTuple):
+    """What a lesson did."""
+
+    label: str  # as the bank spells it
+    exemplar_ids: list[int]
+    corrected: list[str]  # the labels that the same objects had before
+
+
+class Contents(NamedTuple):
+    """The bank at one moment, but for its points."""
+
+    revision: int
+    bank: int  # differs between banks; 0 while there is no file
+    rows: np.ndarray  # each exemplar's fields and its cloud's checksum, by id
+    steps: list[Step]  # the latest turn first
+
+    def exemplars(self, ids: Sequence[int] | None = None) -> dict[int, Exemplar]:
+        """All of them, or those of `ids` that it has, by id."""
+        rows = self.rows if ids is None else self.rows[np.isin(self.rows["id"], ids)]
+        return {row[0]: _exemplar(*row[:-1]) for row in rows.tolist()}
+
+
 def default_path() -> Path:
     return Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser() / "fspc_ros" / "bank.db"
 
@@ -37,7 +92,8 @@ class Bank:
     """Any thread or process may call. A change that returns is on disk, and can be undone.
 
     Each call opens the file anew, so there is nothing to close. The first change creates it.
-    A call that fails raises an `FspcError` and leaves the file as it was.
+    A call that fails raises an `FspcError` and leaves the file as it was. Once the file has been
+    there, every call fails while it is gone. Labels match in any case, and with any spaces.
     """
 
     def __init__(self, path: str | Path | None = None, must_exist: bool = False) -> None:
@@ -45,34 +101,46 @@ class Bank:
         verify(self.path)
         if must_exist and not self.path.exists():
             raise BankError(f"bank {self.path} does not exist")
+        self._has_existed = False
+        self.revision()
 
     def __len__(self) -> int:
-        return self._rows("SELECT count(label) FROM exemplars")[0][0]
+        return self._rows("SELECT count(label) FROM exemplars", upgraded=False)[0][0]
 
     def exemplars(self, ids: Iterable[int] | None = None) -> list[Exemplar]:
         """All of them, or those of `ids` that the bank still has, oldest first."""
         query = "SELECT id, label, kind, time, source FROM exemplars WHERE +label NOT NULL"
         if ids is not None:
-            query += f" AND id IN ({', '.join(str(_row_id(number)) for number in ids)})"
-        rows = self._rows(f"{query} ORDER BY id")
-        return [Exemplar(number, label, Kind(kind), *rest) for number, label, kind, *rest in rows]
+            query += f" AND id IN {listed(ids)}"
+        return [_exemplar(*row) for row in self._rows(f"{query} ORDER BY id")]
 
     def counts(self, kind: Kind = Kind.TAUGHT) -> dict[str, int]:
         """How many exemplars of one kind each label has, in alphabetical order."""
         query = "SELECT label, count(*) FROM exemplars WHERE label NOT NULL AND kind = ?"
         return dict(self._rows(f"{query} GROUP BY label ORDER BY label", int(kind)))
 
+    def spelling(self, label: str) -> str:
+        """The label as the bank has it, or would store it."""
+        with self._reading() as database:
+            return spellings_in(database).of(label)
+
     def points(self, exemplar: int) -> np.ndarray:
         """(n, 3) float32, z up."""
-        query = "SELECT cloud FROM exemplars WHERE label NOT NULL AND id = ?"
-        found = self._rows(query, _row_id(exemplar))
-        if not found:
-            raise InputError(f"the bank has no exemplar {exemplar}")
-        return self.clouds(found[0])[0]
+        return self.clouds([self._cloud_of(exemplar)])[0]
+
+    def arrays(self, exemplar: int) -> dict[str, np.ndarray]:
+        """What was stored beside its points, by name."""
+        self._cloud_of(exemplar)
+        with self._reading() as database:
+            return {name: unpacked(blob) for name, blob in read_arrays(database, exemplar).items()}
+
+    def history(self) -> History:
+        with self._reading() as database:
+            return History.of(Journal(database).steps())
 
     def revision(self, wait: float = LOCK_WAIT) -> int:
         """A number that differs after every change, by whichever process."""
-        with reading(self.path, wait) as database:
+        with self._reading(wait, upgraded=False) as database:
             return database.execute("SELECT token FROM revision").fetchone()[0]
 
     def settled_stamp(self) -> tuple[int, ...] | None:
@@ -88,54 +156,70 @@ class Bank:
         return (status.st_ino, status.st_size, status.st_ctime_ns) if settled else None
 
     def add(
+        self, label: str, clouds: Sequence[np.ndarray], source: str = "", kind: Kind = Kind.TAUGHT
+    ) -> list[int]:
+        """`store` for clouds that are each an object of its own. Returns the exemplars' ids."""
+        return self.store(label, clouds, source, kind).exemplar_ids
+
+    def store(
         self,
         label: str,
         clouds: Sequence[np.ndarray],
         source: str = "",
         kind: Kind = Kind.TAUGHT,
-        correcting: Sequence[int] = (),
-    ) -> list[int]:
-        """Store one exemplar a cloud (z up), and return their ids. A repeat keeps its old id.
+        subject: Subject | None = None,
+        arrays: Sequence[Mapping[str, np.ndarray]] | None = None,
+    ) -> Receipt:
+        """Store one exemplar a cloud (z up), with its `arrays`. A repeat keeps its old id.
 
-        The taught exemplars among `correcting` take the label too, in the same change.
+        With a `subject`, the clouds are views of that one object. Whatever the bank holds of
+        the same objects is corrected, in the same change.
         """
         label = clean_label(label)
         if not 0 < len(clouds) <= MAX_EXEMPLARS:
             raise InputError(f"teaching takes 1 to {MAX_EXEMPLARS:,} objects, not {len(clouds):,}")
-        blobs = [kept_points(cloud).tobytes() for cloud in clouds]
+        pairs = zip(clouds, arrays or [{}] * len(clouds), strict=True)
+        records = [_record(cloud, kind, source, more) for cloud, more in pairs]
+        objects = [[record] for record in records] if subject is None else [records]
+        earlier, marks = subject or Subject()
         with self._changing() as change:
-            for each in correcting:
-                values = [each, label, int(Kind.TAUGHT)]
-                change.relabel(label, "id = ? AND +label != ? AND kind = ?", values)
-            # The latest word on these very points stands.
-            contrary = Kind.TAUGHT if kind == Kind.REJECTED else Kind.REJECTED
-            for blob in blobs:
-                values = [checksum(blob), label, int(contrary)]
-                change.relabel(None, "cloud = ? AND +label = ? AND kind = ?", values)
-            ids = [change.insert(label, kind, blob, time.time(), _note(source)) for blob in blobs]
-            change.record(f"{'rejecting' if kind == Kind.REJECTED else 'teaching'} '{label}'")
-        return ids
+            label, ids = change.spellings.of(label), []
+            for views in objects:
+                checksums = [view.columns["cloud"] for view in views]
+                known = change.subjects(checksums, earlier, marks)
+                change.overrule(known, label, kind)
+                number = (known or checksums)[0]
+                ids += [change.insert(view.having(label=label, subject=number)) for view in views]
+                change.mark((mark, number) for mark in marks)
+            corrected = sorted(change.corrected)
+            verb = "rejecting" if kind == Kind.REJECTED else "teaching"
+            change.record(f"{verb} '{label}'{in_place_of(corrected)}")
+        return Receipt(label, ids, corrected)
 
     def replace_model_labelled(
         self, labels: Sequence[str], clouds: Sequence[np.ndarray], source: str = ""
     ) -> None:
         """Swap the last adaptation's exemplars for these. What the user taught stays as it is."""
         kind = Kind.MODEL_LABELLED
+        records = [_record(cloud, kind, source, {}) for cloud in clouds]
         with self._changing() as change:
             change.relabel(None, "kind = ?", [int(kind)])
-            for label, cloud in zip(labels, clouds, strict=True):
-                blob = kept_points(cloud).tobytes()
-                change.insert(clean_label(label), kind, blob, time.time(), _note(source))
+            for label, record in zip(labels, records, strict=True):
+                change.insert(record.having(label=change.spellings.of(label)))
             change.record("the adaptation")
 
     def rename(self, old: str, new: str) -> int:
-        """How many exemplars were renamed. Renaming to a label in use joins the two classes."""
+        """How many exemplars were renamed. Renaming to a label in use joins the two classes.
+
+        Renaming a label to another spelling of itself changes how it is spelt.
+        """
         old, new = clean_label(old), clean_label(new)
         with self._changing() as change:
-            if not change.relabel(new, "label = ?", [old]):
-                raise InputError(f"the bank has no label '{old}'")
-            change.record(f"renaming '{old}' to '{new}'")
-        return len(change)
+            if label_key(new) != label_key(old):
+                new = change.spellings.of(new)
+            count = change.relabel_all(old, new)
+            change.record(f"renaming '{change.spellings.of(old)}' to '{new}'")
+        return count
 
     def remove(self, label: str | None = None, ids: Iterable[int] = ()) -> int:
         """Remove a whole label, or single exemplars, or both. Returns how many went."""
@@ -144,94 +228,134 @@ class Bank:
             raise InputError("name a label or an exemplar's id to remove")
         with self._changing() as change:
             for number in numbers:
-                if not change.relabel(None, "id = ?", [_row_id(number)]):
+                if not change.relabel(None, f"id IN {listed([number])}", []):
                     raise InputError(f"the bank has no exemplar {number}")
-            if label and not change.relabel(None, "label = ?", [clean_label(label)]):
-                raise InputError(f"the bank has no label '{label}'")
+            if label:
+                change.relabel_all(label := change.spellings.of(label), None)
             change.record(f"removing '{label}'" if label else f"removing {len(change)} by id")
         return len(change)
 
     def undo(self) -> str:
         """Take the latest change back, whoever made it, and say what that was."""
-        with self._changing() as change:
-            return f"undid {change.undo_latest()}"
+        with self._writing() as database:
+            return f"undid {Journal(database).move(back=True)}"
+
+    def redo(self) -> str:
+        """Make the change that was last undone again. A new change ends that chance."""
+        with self._writing() as database:
+            return f"redid {Journal(database).move(back=False)}"
 
     def merge(self, path: str | Path) -> int:
         """Copy in the exemplars of another bank that this one lacks. Returns how many."""
         other = Bank(path, must_exist=True)
-        if self.path.exists() and self.path.samefile(other.path):
+        if self._is(other.path):
+            with self._changing() as change:
+                change.record(f"importing {_note(other.path.name)}")
             return 0
-        with reading(other.path) as theirs, self._changing() as change:
-            # Cloud and time identify one act of teaching, even if either side renamed it since.
-            acts = "SELECT cloud, time FROM exemplars WHERE label NOT NULL"
-            known = set(change.database.execute(acts))
-            for label, kind, cloud, taught_at, source in theirs.execute(
-                "SELECT label, kind, cloud, time, source FROM exemplars "
-                "WHERE +label NOT NULL ORDER BY id"
-            ):
-                if (cloud, taught_at) not in known:
-                    blob = other._blob(theirs, cloud)
-                    change.insert(clean_label(label), Kind(kind), blob, taught_at, source)
-            change.record(f"importing {_note(other.path.name)}")
-        return len(change)
+        with other._reading() as theirs, self._changing() as change:
+            count = merge_exemplars(other.path, theirs, change)
+            corrected = in_place_of(sorted(change.corrected))
+            change.record(f"importing {_note(other.path.name)}{corrected}")
+        return count
 
-    def export(self, path: str | Path) -> int:
-        """Write the exemplars to a new bank file, without history or cache. Returns how many."""
-        copy = Bank(path)
-        if len(copy):
-            raise BankError(f"{copy.path} already holds exemplars: export to a new file")
-        return copy.merge(self.path)
+    def export(self, path: str | Path, force: bool = False) -> int:
+        """Write the exemplars of one moment to a new bank file, without history or cache.
 
-    def contents(self) -> tuple[int, np.ndarray]:
-        """The revision, and a record of each exemplar's cloud, label and kind, oldest first."""
-        with reading(self.path) as database:
-            (revision,) = database.execute("SELECT token FROM revision").fetchone()
-            query = "SELECT cloud, label, kind FROM exemplars WHERE +label NOT NULL ORDER BY id"
+        Safe while others teach, so it is the way to back up. Returns how many it wrote.
+        """
+        target = Path(path).expanduser().resolve()
+        if self._is(target):
+            raise BankError(f"{path} is the bank itself: export to another file")
+        if target.exists() and target.stat().st_size and not force:
+            raise BankError(f"{path} exists: export to a new file, or replace it with --force")
+        with files.writing(target) as draft:
+            with self._reading() as ours, writing(draft) as copy:
+                count = copy_exemplars(self.path, ours, copy)
+            try:
+                verify(target)  # Rolls back a crash's journal, which would ruin the new file.
+            except BankBusyError:
+                raise
+            except BankError:
+                Path(f"{target}-journal").unlink(missing_ok=True)
+        return count
+
+    def contents(self) -> Contents:
+        with self._reading() as database:
+            revision, bank = database.execute("SELECT token, bank FROM revision").fetchone()
+            query = f"SELECT {', '.join(_ROW.names or ())} FROM exemplars WHERE +label NOT NULL"
             # Streamed: a list of so many tuples would set off a full garbage collection.
-            return revision, np.fromiter(database.execute(query), _CONTENTS)
+            rows = np.fromiter(database.execute(f"{query} ORDER BY id"), _ROW)
+            return Contents(revision, bank, rows, Journal(database).steps())
 
     def clouds(self, checksums: Iterable[int]) -> list[np.ndarray]:
-        with reading(self.path) as database:
-            blobs = [self._blob(database, cloud) for cloud in checksums]
+        with self._reading(upgraded=False) as database:
+            blobs = [read_points(database, cloud) for cloud in checksums]
         return [np.frombuffer(bytearray(blob), "<f4").reshape(-1, 3) for blob in blobs]
 
     def cached_features(self, encoder: str) -> dict[int, bytes]:
         """One encoder's feature vectors by cloud checksum. A damaged one is left out."""
-        rows = self._rows("SELECT cloud, vector FROM features WHERE encoder = ?", encoder)
-        return {cloud: blob[8:] for cloud, blob in rows if blob == _sealed(blob[8:])}
+        query = "SELECT cloud, vector FROM features WHERE encoder = ?"
+        rows = self._rows(query, encoder, upgraded=False)
+        return {cloud: vector for cloud, blob in rows if (vector := unsealed(blob))}
 
     def cache_features(self, encoder: str, vectors: Mapping[int, bytes]) -> None:
-        rows = [(encoder, _sealed(vector), cloud) for cloud, vector in vectors.items()]
-        with writing(self.path) as database:
+        rows = [(encoder, sealed(vector), cloud) for cloud, vector in vectors.items()]
+        with self._writing(upgraded=False) as database:
             database.executemany(
                 "REPLACE INTO features SELECT checksum, ?, ? FROM clouds WHERE checksum = ?", rows
             )
 
     @contextmanager
+    def _reading(
+        self, wait: float = LOCK_WAIT, upgraded: bool = True
+    ) -> Iterator[sqlite3.Connection]:
+        with reading(self.path, wait, must_exist=self._has_existed, upgraded=upgraded) as database:
+            self._has_existed |= not is_blank(database)
+            yield database
+
+    @contextmanager
+    def _writing(self, upgraded: bool = True) -> Iterator[sqlite3.Connection]:
+        with writing(self.path, must_exist=self._has_existed, upgraded=upgraded) as database:
+            yield database
+        self._has_existed = True
+
+    @contextmanager
     def _changing(self) -> Iterator[Change]:
-        with writing(self.path) as database:
+        with self._writing() as database:
             yield Change(database)
 
-    def _rows(self, query: str, *values: object) -> list:
-        with reading(self.path) as database:
+    def _rows(self, query: str, *values: object, upgraded: bool = True) -> list:
+        with self._reading(upgraded=upgraded) as database:
             return database.execute(query, values).fetchall()
 
-    def _blob(self, database: sqlite3.Connection, cloud: int) -> bytes:
-        row = database.execute("SELECT points FROM clouds WHERE checksum = ?", (cloud,)).fetchone()
-        if row is None or checksum(row[0]) != cloud:
-            raise BankError(f"bank {self.path} is corrupt: an exemplar's points are damaged")
-        return row[0]
+    def _cloud_of(self, exemplar: int) -> int:
+        query = f"SELECT cloud FROM exemplars WHERE +label NOT NULL AND id IN {listed([exemplar])}"
+        found = self._rows(query, upgraded=False)
+        if not found:
+            raise InputError(f"the bank has no exemplar {exemplar}")
+        return found[0][0]
+
+    def _is(self, path: Path) -> bool:
+        return self.path.exists() and path.exists() and self.path.samefile(path)
 
 
-def _row_id(number: int) -> int:
-    """An id that SQLite can't even hold matches nothing, like any other that is absent."""
-    return int(number) if 0 < number < 2**63 else 0
+def in_place_of(corrected: Sequence[str]) -> str:
+    """The end of a sentence on a lesson, if that corrected others."""
+    return " in place of " + " and ".join(f"'{label}'" for label in corrected) if corrected else ""
+
+
+def _exemplar(number: int, label: str, kind: int, taught_at: float, source: str) -> Exemplar:
+    return Exemplar(number, label, Kind(kind), taught_at, source)
+
+
+def _record(cloud: np.ndarray, kind: Kind, source: str, arrays: Mapping[str, np.ndarray]) -> Record:
+    points = kept_points(cloud).tobytes()
+    number = checksum(points)
+    columns = {"kind": int(kind), "cloud": number, "subject": number, "source": _note(source)}
+    packs = {name: packed(array) for name, array in arrays.items()}
+    return Record(columns | {"time": time.time()}, points, packs)
 
 
 def _note(text: str) -> str:
     """File names may hold bytes that are not text, which SQLite would refuse."""
     return text[:MAX_SOURCE_LENGTH].encode(errors="replace").decode()
-
-
-def _sealed(vector: bytes) -> bytes:
-    return checksum(vector).to_bytes(8, "little", signed=True) + vector

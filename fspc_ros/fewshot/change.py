@@ -1,18 +1,20 @@
-"""Edits to a bank's exemplars, journalled so that each change can be undone."""
+"""The edits that one request makes to a bank's exemplars."""
 
-import hashlib
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
+from fspc_ros.errors import InputError
 from fspc_ros.fewshot.bank_file import BankError
-from fspc_ros.fewshot.labels import MAX_LABELS, Kind
+from fspc_ros.fewshot.journal import Journal
+from fspc_ros.fewshot.labels import MAX_LABELS, Kind, Spellings
+from fspc_ros.fewshot.records import Record, write_record
 
-UNDO_DEPTH = 100
 MAX_EXEMPLARS = 50_000
 
 
-def checksum(points: bytes) -> int:
-    return int.from_bytes(hashlib.blake2b(points, digest_size=8).digest(), "little", signed=True)
+def spellings_in(database: sqlite3.Connection) -> Spellings:
+    rows = database.execute("SELECT DISTINCT label FROM exemplars WHERE label NOT NULL")
+    return Spellings(label for (label,) in rows)
 
 
 class Change:
@@ -20,86 +22,86 @@ class Change:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
+        self.spellings = spellings_in(database)
+        self.corrected: set[str] = set()  # the labels that `overrule` replaced
         self._former_labels: list[tuple[int, str | None]] = []
         (self._size,) = database.execute("SELECT count(label) FROM exemplars").fetchone()
 
     def __len__(self) -> int:
         return len(self._former_labels)
 
-    def insert(self, label: str, kind: Kind, points: bytes, time: float, source: str) -> int:
+    def insert(self, record: Record) -> int:
         """The exemplar's id: an old one if the bank holds these points under this label."""
-        cloud = checksum(points)
         twin = self.database.execute(
-            "SELECT id FROM exemplars WHERE cloud = ? AND +label = ? AND kind = ?",
-            (cloud, label, int(kind)),
+            "SELECT id FROM exemplars WHERE cloud = :cloud AND +label = :label AND kind = :kind",
+            record.columns,
         ).fetchone()
         if twin:
             return twin[0]
         self._size += 1
         if self._size > MAX_EXEMPLARS:
             raise BankError(f"a bank holds at most {MAX_EXEMPLARS:,} exemplars: remove some first")
-        self.database.execute("INSERT OR IGNORE INTO clouds VALUES (?, ?)", (cloud, points))
-        row = (label, int(kind), cloud, time, source)
-        added = self.database.execute("INSERT INTO exemplars VALUES (NULL, ?, ?, ?, ?, ?)", row)
-        assert added.lastrowid is not None
-        self._former_labels.append((added.lastrowid, None))
-        return added.lastrowid
+        number = write_record(self.database, record)
+        self._former_labels.append((number, None))
+        return number
 
-    def relabel(self, label: str | None, where: str, values: Sequence[object]) -> int:
-        """Give the exemplars that match an SQL condition a label, or None to remove them."""
+    def relabel(self, label: str | None, where: str, values: Sequence[object]) -> list[str]:
+        """Give the exemplars that match an SQL condition a label, or None to remove them.
+
+        Returns the label that each had.
+        """
         condition = f"WHERE +label NOT NULL AND {where}"
         found = self.database.execute(f"SELECT id, label FROM exemplars {condition}", values)
         matches = found.fetchall()
-        self.database.execute(f"UPDATE exemplars SET label = ? {condition}", (label, *values))
-        self._former_labels += matches
+        if matches:
+            self.database.execute(f"UPDATE exemplars SET label = ? {condition}", (label, *values))
+        self._former_labels += [match for match in matches if match[1] != label]
         self._size -= len(matches) if label is None else 0
-        return len(matches)
+        return [former for _, former in matches]
+
+    def relabel_all(self, old: str, new: str | None) -> int:
+        """How many exemplars have the label `old`, which may be spelt in any way."""
+        count = len(self.relabel(new, "label = ?", [self.spellings.of(old)]))
+        if not count:
+            raise InputError(f"the bank has no label '{old}'")
+        return count
+
+    def subjects(
+        self, clouds: Iterable[int], exemplars: Iterable[int] = (), marks: Iterable[int] = ()
+    ) -> list[int]:
+        """The objects that the bank knows by any of these, the oldest first."""
+        rows = self.database.execute(
+            "SELECT subject FROM exemplars WHERE +label NOT NULL AND "
+            f"(cloud IN {listed(clouds)} OR id IN {listed(exemplars)} OR subject IN "
+            f"(SELECT subject FROM marks WHERE mark IN {listed(marks)})) ORDER BY +id"
+        )
+        return list(dict.fromkeys(subject for (subject,) in rows))
+
+    def overrule(self, subjects: Collection[int], label: str, kind: Kind) -> None:
+        """The user's latest word on an object stands, for all of its stored views."""
+        if not subjects or kind == Kind.MODEL_LABELLED:
+            return
+        same = f"subject IN {listed(subjects)}"
+        if kind == Kind.REJECTED:
+            self.relabel(None, f"{same} AND +label = ? AND kind != ?", [label, int(kind)])
+            return
+        other = f"{same} AND +label != ? AND kind = ?"
+        self.corrected.update(self.relabel(label, other, [label, int(Kind.TAUGHT)]))
+        self.relabel(None, other, [label, int(Kind.MODEL_LABELLED)])
+        self.relabel(None, f"{same} AND +label = ? AND kind = ?", [label, int(Kind.REJECTED)])
+
+    def mark(self, pairs: Iterable[tuple[int, int]]) -> None:
+        """Marks and their subjects. They say which object is which, so undo leaves them."""
+        self.database.executemany("INSERT OR IGNORE INTO marks VALUES (?, ?)", pairs)
 
     def record(self, summary: str) -> None:
         """Close the change, under a summary that completes "undid ..."."""
-        if not self._former_labels:
-            return
-        run = self.database.execute
-        if run("SELECT count(DISTINCT label) FROM exemplars").fetchone()[0] > MAX_LABELS:
+        query = "SELECT count(DISTINCT label) FROM exemplars"
+        if self.database.execute(query).fetchone()[0] > MAX_LABELS:
             raise BankError(f"a bank holds at most {MAX_LABELS} labels: remove or merge some first")
-        change = run("INSERT INTO changes VALUES (NULL, ?)", (summary,)).lastrowid
-        edits = [(change, *edit) for edit in self._former_labels]
-        self.database.executemany("INSERT INTO edits VALUES (?, ?, ?)", edits)
-        expired = run("SELECT id FROM changes ORDER BY id DESC LIMIT -1 OFFSET ?", (UNDO_DEPTH,))
-        for (old,) in expired.fetchall():
-            self._forget(old)
-        self._announce()
+        Journal(self.database).record(summary, self._former_labels)
 
-    def undo_latest(self) -> str:
-        """Take the bank's latest change back, and return its summary."""
-        run = self.database.execute
-        latest = run("SELECT id, summary FROM changes ORDER BY id DESC LIMIT 1").fetchone()
-        if latest is None:
-            raise BankError("there is nothing to undo")
-        edits = run(
-            "SELECT former_label, exemplar FROM edits WHERE change = ? ORDER BY rowid DESC",
-            latest[:1],
-        ).fetchall()
-        self.database.executemany("UPDATE exemplars SET label = ? WHERE id = ?", edits)
-        self._forget(latest[0])
-        self._announce()
-        return latest[1]
 
-    def _forget(self, change: int) -> None:
-        """Drop a change from the journal, and whatever only it could have brought back."""
-        run = self.database.execute
-        run("DELETE FROM changes WHERE id = ?", (change,))
-        run("DELETE FROM edits WHERE change = ?", (change,))
-        gone = run(
-            "SELECT id, cloud FROM exemplars WHERE label IS NULL "
-            "AND NOT EXISTS (SELECT 1 FROM edits WHERE exemplar = exemplars.id)"
-        )
-        for exemplar, cloud in gone.fetchall():
-            run("DELETE FROM exemplars WHERE id = ?", (exemplar,))
-            if not run("SELECT 1 FROM exemplars WHERE cloud = ?", (cloud,)).fetchone():
-                run("DELETE FROM clouds WHERE checksum = ?", (cloud,))
-                run("DELETE FROM features WHERE cloud = ?", (cloud,))
-
-    def _announce(self) -> None:
-        # Random, not counted: a file swapped for another bank must read as changed too.
-        self.database.execute("UPDATE revision SET token = random()")
+def listed(numbers: Iterable[int]) -> str:
+    """For SQL's IN. A number that SQLite can't even hold matches nothing."""
+    return f"({', '.join(str(int(each)) for each in numbers if -(2**63) <= each < 2**63)})"

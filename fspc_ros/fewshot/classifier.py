@@ -228,8 +228,11 @@ class FewShotClassifier:
         self._atlas.remember(features[has_shape(features)])
 
     def _refit(self) -> None:
+        self._atlas.refit(self._anchors)
+
+    def _anchors(self) -> np.ndarray:
         knowledge = self._knowledge
-        self._atlas.refit(knowledge.head.anchors.features if knowledge else self._atlas.seen[:0])
+        return knowledge.head.anchors.features if knowledge else self._atlas.seen[:0]
 
     def _transfer(
         self, features: np.ndarray, method: Transfer

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot.labels import MAX_LABELS, Kind, clean_label
+from fspc_ros.fewshot.labels import MAX_LABELS, Kind, Spellings
 from fspc_ros.fewshot.support import Support
 
 
@@ -28,7 +28,8 @@ class Lessons:
             raise InputError(f"{len(features)} objects need a list of as many labels")
         kinds = np.zeros(len(labels), int) if kinds is None else np.array(kinds, int)
         numbered = len(labels) > 0 and all(issubclass(t, Integral) for t in set(map(type, labels)))
-        cleaned = {label: label if numbered else clean_label(label) for label in set(labels)}
+        spelt = Spellings().of
+        cleaned = {label: label if numbered else spelt(label) for label in dict.fromkeys(labels)}
         is_taught = (kinds == Kind.TAUGHT).tolist()
         names = sorted({cleaned[label] for label in set(compress(labels, is_taught))})
         if len(names) > MAX_LABELS:

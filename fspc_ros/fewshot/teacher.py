@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,57 +10,60 @@ import numpy as np
 
 from fspc_ros.config.classifier import Transfer
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot.bank import Bank, Exemplar
+from fspc_ros.fewshot.bank import Bank, Exemplar, Receipt, Subject
 from fspc_ros.fewshot.bank_file import BankBusyError
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.fewshot.clouds import kept_points, object_points
 from fspc_ros.fewshot.feature_cache import FeatureCache
-from fspc_ros.fewshot.labels import Kind, clean_label
+from fspc_ros.fewshot.journal import History
+from fspc_ros.fewshot.labels import Kind
 
 
 class Teacher:
     """Any thread may call. When a change returns, it is on disk and the classifier knows it.
 
     A refusal is an `FspcError`, after which the classifier still serves what it knew.
+    `contents`, `revision` and `exemplars` are the bank's as the classifier knows it, from memory.
     """
 
     def __init__(self, bank: Bank, classifier: FewShotClassifier) -> None:
         self.bank = bank
         self.classifier = classifier
-        self.revision = 0  # the bank's, as the classifier knows it
         self._lock = threading.RLock()
         self._stamp: tuple[int, ...] | None = None
         self._features = FeatureCache(bank, classifier)
-        self._exemplars: tuple[int | None, dict[int, Exemplar]] = (None, {})
         self._learn()
 
-    def exemplars(self) -> dict[int, Exemplar]:
-        """By id. The bank is read once a revision."""
-        revision = self.revision
-        if self._exemplars[0] != revision:
-            self._exemplars = revision, {found.id: found for found in self.bank.exemplars()}
-        return self._exemplars[1]
+    @property
+    def revision(self) -> int:
+        return self.contents.revision
 
-    def add(
+    def exemplars(self) -> dict[int, Exemplar]:
+        """By id."""
+        return self.contents.exemplars()
+
+    def add(self, label: str, clouds: Sequence[np.ndarray], source: str = "") -> list[int]:
+        """Teach that these objects (z up) are `label`. Returns their exemplars' ids."""
+        return self.store(label, clouds, source).exemplar_ids
+
+    def reject(self, label: str, clouds: Sequence[np.ndarray], source: str = "") -> list[int]:
+        """Teach that these objects are not `label`."""
+        return self.store(label, clouds, source, Kind.REJECTED).exemplar_ids
+
+    def store(
         self,
         label: str,
         clouds: Sequence[np.ndarray],
         source: str = "",
-        correcting: Sequence[int] = (),
-    ) -> list[int]:
-        """Teach that these objects (z up) are `label`, as are the exemplars in `correcting`.
-
-        Returns the new exemplars' ids.
-        """
+        kind: Kind = Kind.TAUGHT,
+        subject: Subject | None = None,
+        arrays: Sequence[Mapping[str, np.ndarray]] | None = None,
+    ) -> Receipt:
+        """Any lesson: see `Bank.store`."""
         with self._changing():
-            return self.bank.add(label, clouds, source, correcting=correcting)
-
-    def reject(self, label: str, clouds: Sequence[np.ndarray], source: str = "") -> list[int]:
-        """Teach that these objects are not `label`."""
-        with self._changing():
-            if clean_label(label) not in self.bank.counts():
+            if kind == Kind.REJECTED and self.bank.spelling(label) not in self.bank.counts():
                 raise InputError(f"the bank has no label '{label}' to reject")
-            return self.bank.add(label, clouds, source, Kind.REJECTED)
+            return self.bank.store(label, clouds, source, kind, subject, arrays)
 
     def rename(self, old: str, new: str) -> int:
         with self._changing():
@@ -73,6 +76,14 @@ class Teacher:
     def undo(self) -> str:
         with self._changing():
             return self.bank.undo()
+
+    def redo(self) -> str:
+        with self._changing():
+            return self.bank.redo()
+
+    def history(self) -> History:
+        """What `undo` would take back, and `redo` do again."""
+        return self.bank.history()
 
     def merge(self, path: str | Path) -> int:
         with self._changing():
@@ -94,24 +105,21 @@ class Teacher:
             self.bank.replace_model_labelled(labels.tolist(), [objects[i] for i in chosen], source)
         return dict(sorted(Counter(labels.tolist()).items()))
 
-    def refresh(self) -> bool:
+    def refresh(self, wait: float = 0.0) -> bool:
         """Learn what another process changed, and say whether it had. Cheap enough to poll.
 
-        While the bank is being written this returns False at once: poll again.
+        If the bank is being written for over `wait` seconds, this returns False: poll again.
         """
-        if not self._lock.acquire(blocking=False):
-            return False
-        try:
-            stamp = self.bank.settled_stamp()
-            unread = stamp is None or stamp != self._stamp
-            if changed := unread and self.bank.revision(wait=0) != self.revision:
-                self._learn()
+        with self._lock:
+            try:
+                stamp = self.bank.settled_stamp()
+                unread = stamp is None or stamp != self._stamp
+                if changed := unread and self.bank.revision(wait) != self.revision:
+                    self._learn()
+            except BankBusyError:
+                return False
             self._stamp = stamp
             return changed
-        except BankBusyError:
-            return False
-        finally:
-            self._lock.release()
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -120,7 +128,7 @@ class Teacher:
             self._learn()
 
     def _learn(self) -> None:
-        revision, rows = self.bank.contents()
-        features = self._features.of(rows["cloud"])
-        self.classifier.fit_features(features, rows["label"], rows["kind"])
-        self.revision = revision
+        contents = self.bank.contents()
+        rows = contents.rows
+        self.classifier.fit_features(self._features.of(rows["cloud"]), rows["label"], rows["kind"])
+        self.contents = contents

@@ -1,18 +1,20 @@
 """What an object has looked like, and the label that this adds up to."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
-from fspc_ros.fewshot.bank import Exemplar
+from fspc_ros.fewshot.bank import Exemplar, Subject
 from fspc_ros.fewshot.labels import UNKNOWN, Kind
+from fspc_ros.fewshot.records import checksum
 
 _MEMORY = 40.0  # good views after which a vote has faded to a third
 _LEAD = 1.5  # times the current label's votes, which another needs to replace it
 _RESTART_VOTES = 4.0  # that the stored views cast after teaching changed their labels
 _MOST_LESSONS = 100
+_MOST_MARKS = 16
 _MOST_DOUBTS = 15  # clean views
 # Cosines between bearings: 16 and 4 degrees.
 _DISTINCT = 0.96
@@ -46,6 +48,8 @@ class Evidence:
         self.glimpses: list[Glimpse] = []
         self.lessons: list[int] = []  # exemplars that were taken from this object, oldest first
         self.taught = False
+        self._times: dict[int, float] = {}  # of those, as another bank has the same ids
+        self._marks: list[int] = []
         self._doubts = 0
         self._barred: Collection[str] = ()
         self._latest: Glimpse | None = None
@@ -91,6 +95,34 @@ class Evidence:
         """The user spoke of this object. The lesson holds while the bank has any of its views."""
         earlier = [each for each in self.lessons if each not in exemplar_ids]
         self.lessons = [*earlier, *exemplar_ids][-_MOST_LESSONS:]
+        self._times = {each: self._times[each] for each in earlier if each in self._times}
+
+    def standing_lessons(self, exemplars: Mapping[int, Exemplar]) -> list[Exemplar]:
+        """Those that the bank has now. An id that has come to mean another exemplar is dropped."""
+        self.lessons = [
+            each
+            for each in self.lessons
+            if each not in exemplars
+            or self._times.setdefault(each, exemplars[each].time) == exemplars[each].time
+        ]
+        return [exemplars[each] for each in self.lessons if each in exemplars]
+
+    def note_file(self, view: np.ndarray) -> None:
+        """A map file has this as the object's first view, so any run that loads it can tell."""
+        mark = checksum(view.astype("<f4").tobytes())
+        self._marks = [*(each for each in self._marks if each != mark), mark]
+        del self._marks[1:-_MOST_MARKS]  # the first may be of the file that it came from
+
+    def subject(self, exemplars: Mapping[int, Exemplar]) -> Subject:
+        """How a bank with these exemplars may know this object from earlier lessons."""
+        return Subject([each.id for each in self.standing_lessons(exemplars)], list(self._marks))
+
+    def inherit(self, earlier: "Evidence") -> None:
+        """Another track turned out to be this very object: its lessons and files count too."""
+        lessons = [each for each in earlier.lessons if each not in self.lessons]
+        self.lessons = [*lessons, *self.lessons][-_MOST_LESSONS:]
+        self._times = earlier._times | self._times
+        self._marks = list(dict.fromkeys([*earlier._marks, *self._marks]))
 
     def reconsider(
         self,

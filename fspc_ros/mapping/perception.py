@@ -1,6 +1,7 @@
 """The live loop, free of ROS: scans in, a labelled object map out, and teaching at any time."""
 
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
@@ -10,14 +11,18 @@ from numpy.typing import ArrayLike
 
 from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.config.segmentation import SegmentationSettings
-from fspc_ros.errors import InputError
-from fspc_ros.fewshot.bank_file import BankBusyError, BankError
+from fspc_ros.errors import FspcError, InputError
+from fspc_ros.fewshot.background import Background
+from fspc_ros.fewshot.bank import Contents
+from fspc_ros.fewshot.bank_file import LOCK_WAIT
 from fspc_ros.fewshot.clouds import teachable_points
-from fspc_ros.fewshot.labels import UNKNOWN, clean_label
+from fspc_ros.fewshot.journal import History
+from fspc_ros.fewshot.labels import UNKNOWN, Kind
 from fspc_ros.fewshot.teacher import Teacher
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping import storage
+from fspc_ros.mapping.forgetting import Forgetting
 from fspc_ros.mapping.mapper import Mapper, warm_up_mapping
 from fspc_ros.mapping.queries import id_at, nearest_first, worth_naming
 from fspc_ros.mapping.relabelling import relabel
@@ -29,7 +34,8 @@ from fspc_ros.pipeline import Pipeline
 class Perception:
     """One thread calls `process`; any thread may call the rest. A refusal is an `FspcError`.
 
-    Points and boxes are in the map's frame, `View.frame_id`.
+    Points and boxes are in the map's frame, `View.frame_id`. Frames and questions never wait for
+    the bank's file: another thread follows what other programs do to it.
     """
 
     def __init__(
@@ -42,7 +48,12 @@ class Perception:
         self.bank_fault = ""  # why the bank can't be read, while that is so
         self._mapper = Mapper(segmentation or SegmentationSettings(), mapping or MappingSettings())
         self.pipeline = Pipeline(teacher.classifier, settings=self._mapper.segmentation)
-        self._lock = threading.RLock()  # never held while segmenting or writing
+        self._lock = threading.RLock()  # never held while segmenting, encoding or using the disk
+        self._acting = threading.RLock()  # the user's steps, one at a time; taken before `_lock`
+        self._forgetting = Forgetting()
+        self._follower = Background(lambda: self.refresh(wait=0), urgent=True)
+        self._bank_number = teacher.contents.bank
+        self._bank_notice = ""  # for the next frame's view
         self._view = View()
         self._revision: tuple[int, int] | None = None  # when the labels were last checked
 
@@ -66,8 +77,12 @@ class Perception:
         frame = self.pipeline.analyse(arrival.xyz, scan.up)
         with self._lock:
             confirmed = self._mapper.finish(arrival, frame)
+            if arrival.jump is not None:
+                self._forgetting.map_moved(self._mapper.map, arrival.jump)
             features = [track.best_glimpse().features for track in confirmed]
-            view = View(scan=scan, kept_points=frame.kept_points, notice=arrival.notice)
+            notice = "; ".join(filter(None, [arrival.notice, self._bank_notice]))
+            self._bank_notice = ""
+            view = View(scan=scan, kept_points=frame.kept_points, notice=notice)
             view = self._show(replace(view, seconds=dict(frame.seconds)))
             view.seconds["map"] = perf_counter() - start - sum(frame.seconds.values())
         if features:
@@ -79,10 +94,23 @@ class Perception:
         self._follow_bank()
         return self._view
 
+    def refresh(self, wait: float = LOCK_WAIT) -> None:
+        """Block until other programs' changes are known, `wait` seconds at most for a writer.
+
+        If the bank can't be read, what is known still serves, and `bank_fault` says why.
+        """
+        try:
+            self.teacher.refresh(wait)
+            self.bank_fault = ""
+        except FspcError as error:
+            self.bank_fault = str(error)
+        self._catch_up()
+
     def reset(self) -> None:
         """Forget what the sensor has shown. The bank stays, and so do objects from a map file."""
         with self._lock:
             self._mapper.reset()
+            self._forgetting.map_cleared()
             self._show(self._view)
 
     def lose_sight(self) -> None:
@@ -93,9 +121,11 @@ class Perception:
 
     def forget(self, object_id: int) -> None:
         """Drop an object from the map. If it is really there, it comes back with a new id."""
-        with self._lock:
-            del self._mapper.map.tracks[self._mapper.map.track(object_id).id]
-            self._show(self._view)
+        with self._acting:
+            self.refresh()
+            with self._lock:
+                self._forgetting.forget(self._mapper.map, object_id, self.teacher.contents.steps)
+                self._show(self._view)
 
     def object(self, object_id: int) -> TrackedObject:
         """By its id, or by one that it had before it merged with another."""
@@ -115,7 +145,9 @@ class Perception:
 
     def views(self, object_id: int) -> list[np.ndarray]:
         """What teaching would store: an object's distinct views (n, 3), z up, the best first."""
-        return self._subject(object_id, "")[1]
+        with self._lock:
+            track = self._mapper.map.track(object_id)
+            return [each.points for each in track.evidence.good_glimpses(track.radius)]
 
     def find(self, label: str = "", near: ArrayLike | None = None) -> list[TrackedObject]:
         """The objects of a label, or all, nearest first to a point or else to the sensor."""
@@ -135,10 +167,7 @@ class Perception:
 
     def teach_object(self, label: str, object_id: int, source: str = "") -> Lesson:
         """Store an object's distinct views as `label`. Any that were stored before take it too."""
-        track, clouds, source = self._subject(object_id, source)
-        earlier = list(track.evidence.lessons) if track.evidence.taught else []
-        ids = self.teacher.add(label, clouds, source, correcting=earlier)
-        return self._note(track, clean_label(label), ids)
+        return self._store(label, Kind.TAUGHT, object_id, source)
 
     def teach_point(self, label: str, point: ArrayLike, source: str = "") -> Lesson:
         """Teach the object that is at or near a point."""
@@ -151,7 +180,8 @@ class Perception:
         points = teachable_points(xyz)
         if up is not None:
             points = points @ upright_rotation(up).T
-        return Lesson(clean_label(label), self.teacher.add(label, [points], source))
+        receipt = self.teacher.store(label, [points], source)
+        return Lesson(receipt.label, receipt.exemplar_ids, None, receipt.corrected)
 
     def confirm(self, object_id: int, source: str = "") -> Lesson:
         """The object's label is right: teach it so."""
@@ -159,13 +189,21 @@ class Perception:
 
     def reject(self, object_id: int, source: str = "") -> Lesson:
         """The object's label is wrong: teach that things like it are not that."""
-        label = self._label_of(object_id)
-        track, clouds, source = self._subject(object_id, source)
-        return self._note(track, label, self.teacher.reject(label, clouds, source))
+        return self._store(self._label_of(object_id), Kind.REJECTED, object_id, source)
 
     def undo(self) -> str:
-        """Take back the bank's latest change, and say what that was."""
-        return self.teacher.undo()
+        """Take back the latest change to the bank, or `forget`, and say what that was."""
+        return self._move(back=True)
+
+    def redo(self) -> str:
+        """Do again what was last undone, and say what that was."""
+        return self._move(back=False)
+
+    def history(self) -> History:
+        """What `undo` would take back, and `redo` do again."""
+        self._follow_bank()
+        with self._lock:
+            return self._forgetting.history(self.teacher.contents.steps)
 
     def adapt(self, source: str = "adapted to the object map") -> dict[str, int]:
         """Adapt the bank to the objects of the map. Returns the exemplars gained, by label."""
@@ -177,21 +215,30 @@ class Perception:
 
     def save(self, path: str | Path) -> int:
         """Write the fixed frame's map. Returns the number of its objects."""
+        self.refresh()
         times = {each.id: each.time for each in self.teacher.exemplars().values()}
         with self._lock:
             frame_id, tracks = self._mapper.lasting_tracks()
             contents = storage.contents_of(frame_id, tracks, times)
+            firsts = [(track.id, track.best_glimpse().points) for track in tracks]
         storage.write_map(path, contents)
+        for number, view in firsts:
+            with self._lock:
+                if heir := self._heir(number):
+                    heir.evidence.note_file(view)
         return len(tracks)
 
     def load(self, path: str | Path) -> int:
         """Put a saved map in the place of its frame's. Returns the number of its objects."""
         contents = storage.read_map(path)
+        self.refresh()
         exemplars = self.teacher.exemplars()
         times = {number: each.time for number, each in exemplars.items()}
         tracks = storage.tracks_of(
             contents, self.teacher.classifier.describe(contents.views), times
         )
+        for track in tracks:
+            track.evidence.note_file(track.evidence.glimpses[0].points)
         relabel(tracks, self.teacher.classifier, exemplars)
         with self._lock:
             self._mapper.restore(contents.header.frame_id, tracks)
@@ -217,47 +264,70 @@ class Perception:
         return self._view
 
     def _follow_bank(self) -> None:
-        """Relabel if anyone has taught. If the bank can't be read, what is known still serves."""
-        try:
-            self.teacher.refresh()
-            # Both, since the classifier learns of a change just before `exemplars` does.
-            revision = self.teacher.classifier.revision, self.teacher.revision
-            with self._lock:
-                if revision != self._revision:
-                    self._relabel()
-                    self._revision = revision
-            self.bank_fault = ""
-        except BankBusyError:
-            pass  # the next call tries again
-        except BankError as error:
-            self.bank_fault = str(error)
+        self._follower.request()
+        self._catch_up()
 
-    def _relabel(self) -> None:
-        tracks = [track for each in self._mapper.maps for track in each.tracks.values()]
-        # Only these are read: frames wait for this, and a large bank would take longer than one.
-        ids = [each for track in tracks for each in track.evidence.lessons]
-        lessons = self.teacher.bank.exemplars(ids) if ids else []
-        relabel(tracks, self.teacher.classifier, {each.id: each for each in lessons})
-        self._show(self._view)
+    def _catch_up(self) -> None:
+        """Relabel if the teacher has learnt anything. From memory alone."""
+        with self._lock:
+            contents = self.teacher.contents
+            # Both, since the classifier learns of a change just before `contents` does.
+            revision = self.teacher.classifier.revision, contents.revision
+            if revision != self._revision:
+                self._notice_replacement(contents)
+                tracks = [track for each in self._mapper.maps for track in each.tracks.values()]
+                ids = [each for track in tracks for each in track.evidence.lessons]
+                relabel(tracks, self.teacher.classifier, contents.exemplars(ids))
+                self._show(self._view)
+                self._revision = revision
+
+    def _notice_replacement(self, contents: Contents) -> None:
+        if self._bank_number not in (0, contents.bank):
+            self._forgetting.bank_replaced(contents.steps)
+            self._bank_notice = (
+                f"the bank {self.teacher.bank.path} was replaced by another, with "
+                f"{len(contents.rows)} exemplar(s): labels now come from that"
+            )
+        self._bank_number = contents.bank
 
     def _label_of(self, object_id: int) -> str:
-        self._follow_bank()
+        self.refresh()
         with self._lock:
             label = self._mapper.map.track(object_id).evidence.label
         if label == UNKNOWN:
             raise InputError(f"object {object_id} has no label yet: name it instead")
         return label
 
-    def _subject(self, object_id: int, source: str) -> tuple[Track, list[np.ndarray], str]:
-        with self._lock:
-            track = self._mapper.map.track(object_id)
-            clouds = [each.points for each in track.evidence.good_glimpses(track.radius)]
-        return track, clouds, source or f"object {track.id}"
+    def _store(self, label: str, kind: Kind, object_id: int, source: str) -> Lesson:
+        with self._acting:
+            self.refresh(wait=0)
+            with self._lock:
+                track = self._mapper.map.track(object_id)
+                clouds = self.views(track.id)
+                lessons = self.teacher.contents.exemplars(track.evidence.lessons)
+                number, subject = track.id, track.evidence.subject(lessons)
+            receipt = self.teacher.store(label, clouds, source or f"object {number}", kind, subject)
+            with self._lock:
+                track = self._heir(number) or track
+                track.evidence.note_lesson(receipt.exemplar_ids)
+                track.confirmed = True
+                self._revision = None
+                self._catch_up()
+                return Lesson(receipt.label, receipt.exemplar_ids, track.id, receipt.corrected)
 
-    def _note(self, track: Track, label: str, exemplar_ids: list[int]) -> Lesson:
-        with self._lock:
-            track.evidence.note_lesson(exemplar_ids)
-            track.confirmed = True
-            self._revision = None
-        self._follow_bank()
-        return Lesson(label, exemplar_ids, track.id)
+    def _heir(self, object_id: int) -> Track | None:
+        """Frames go on during a write, and may merge an object into another."""
+        for each in reversed(self._mapper.maps):
+            with suppress(InputError):
+                return each.track(object_id)
+        return None
+
+    def _move(self, back: bool) -> str:
+        with self._acting:
+            self.refresh()
+            with self._lock:
+                told = self._forgetting.move(back, self.teacher.contents.steps, self._mapper.maps)
+                self._revision = None  # an object that is back has missed some lessons
+            told = told or (self.teacher.undo() if back else self.teacher.redo())
+            self._catch_up()
+            return told

@@ -1,12 +1,12 @@
 """Questions that users ask of a map."""
 
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fspc_ros.errors import InputError
+from fspc_ros.fewshot.labels import label_key
 from fspc_ros.geometry.boxes import Box
 from fspc_ros.mapping.track import Track
 from fspc_ros.mapping.view import TrackedObject
@@ -17,9 +17,9 @@ _ON_SURFACE, _REACH = 3, 10  # voxels
 def nearest_first(
     objects: Sequence[TrackedObject], label: str, near: ArrayLike
 ) -> list[TrackedObject]:
-    """Those with the label, in any letter case. An empty label stands for all."""
-    point, wanted = _point(near), _folded(label)
-    found = [each for each in objects if not wanted or _folded(each.label) == wanted]
+    """Those with the label, in any spelling. An empty label stands for all."""
+    point, wanted = _point(near), label_key(label)
+    found = [each for each in objects if not wanted or label_key(each.label) == wanted]
     return sorted(found, key=lambda each: float(np.linalg.norm(each.box.center - point)))
 
 
@@ -64,7 +64,3 @@ def _point(value: ArrayLike) -> np.ndarray:
     if point.shape != (3,) or not (np.abs(point) < 1e12).all():
         raise InputError(f"a point is three finite numbers, not {value!r}")
     return point
-
-
-def _folded(label: str) -> str:
-    return unicodedata.normalize("NFC", label.strip()).casefold()

@@ -22,6 +22,6 @@ def relabel(
     answers = zip(glimpses, named.labels.tolist(), named.scores.tolist(), strict=True)
     classes = set(named.classes.tolist())
     for track, group in zip(tracks, witnesses, strict=True):
-        lessons = [exemplars[each] for each in track.evidence.lessons if each in exemplars]
+        lessons = track.evidence.standing_lessons(exemplars)
         track.evidence.reconsider(islice(answers, len(group)), classes, lessons)
         track.changed()

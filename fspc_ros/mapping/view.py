@@ -1,5 +1,6 @@
 """What the map reports. These are snapshots: any thread may keep and read them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -72,3 +73,5 @@ class Lesson:
     label: str
     exemplar_ids: list[int]
     object_id: int | None = None
+    corrected: Sequence[str] = ()
+    """The labels that the same object had been taught before."""

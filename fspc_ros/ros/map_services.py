@@ -27,6 +27,7 @@ class MapServices:
         requests.serve("clear_map", Trigger, self._clear)
 
     def _find(self, request: Any, response: Any) -> str:
+        self._perception.refresh(wait=0)  # so that a script can ask right after `fspc teach`
         view = self._perception.view()
         near = point_in_map(request.near, view, self._tree) if is_given(request.near) else None
         return self._answer(self._perception.find(request.label, near), response)

@@ -19,6 +19,7 @@ from visualization_msgs.msg import (
 )
 from visualization_msgs.srv import GetInteractiveMarkers
 
+from fspc_ros.fewshot.journal import History
 from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.mapping.view import TrackedObject
 from fspc_ros.ros.messages import box_poses, box_size, color_of
@@ -34,6 +35,7 @@ class Entry(IntEnum):
     NOT_THAT = 3
     FORGET = 4
     UNDO = 5
+    REDO = 6
 
 
 class Menus:
@@ -48,6 +50,7 @@ class Menus:
         self._markers: dict[str, InteractiveMarker] = {}
         self._built_for: dict[str, tuple[str, str, np.ndarray]] = {}  # Frame, label and size.
         self._labels: list[str] = []
+        self._next = History([], [])  # One step each way, at most.
         self._label_ids: dict[str, int] = {}
         self._updates = node.create_publisher(InteractiveMarkerUpdate, "~/menus/update", 100)
         node.create_subscription(
@@ -64,10 +67,13 @@ class Menus:
     def is_watched(self) -> bool:
         return self._updates.get_subscription_count() > 0
 
-    def show(self, objects: list[TrackedObject], frame: str, labels: list[str]) -> None:
+    def show(
+        self, objects: list[TrackedObject], frame: str, labels: list[str], history: History
+    ) -> None:
         """Send what differs from the last call."""
-        if labels != self._labels:
-            self._labels, self._built_for = labels, {}
+        steps = History(history.undo[:1], history.redo[:1])
+        if (labels, steps) != (self._labels, self._next):
+            self._labels, self._next, self._built_for = labels, steps, {}
         for label in labels:
             self._label_ids.setdefault(label, len(Entry) + 1 + len(self._label_ids))
         update = InteractiveMarkerUpdate(
@@ -121,7 +127,10 @@ class Menus:
         if label != UNKNOWN:
             titles[Entry.CORRECT] = f"Correct: it is {_plain(label)}"
             titles[Entry.NOT_THAT] = f"Not that: it is no {_plain(label)}"
-        titles |= {Entry.FORGET: "Forget this", Entry.UNDO: "Undo"}
+        titles[Entry.FORGET] = "Forget this"
+        for entry, steps in ((Entry.UNDO, self._next.undo), (Entry.REDO, self._next.redo)):
+            if steps:
+                titles[entry] = f"{entry.name.title()}: {_plain(steps[0])}"
         return [MenuEntry(id=int(entry), title=title) for entry, title in titles.items()] + [
             MenuEntry(id=self._label_ids[known], parent_id=int(Entry.NAME_AS), title=_plain(known))
             for known in self._labels

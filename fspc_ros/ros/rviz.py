@@ -10,7 +10,7 @@ from std_msgs.msg import String
 
 from fspc_ros.config.node import OutputSettings
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot.labels import clean_label
+from fspc_ros.fewshot.labels import Spellings, clean_label
 from fspc_ros.io.headers import frame_of
 from fspc_ros.mapping.perception import Perception
 from fspc_ros.ros.hints import Hints
@@ -69,6 +69,7 @@ class RvizTeaching:
             Entry.NOT_THAT: lambda: teaching.reject(number),
             Entry.FORGET: lambda: teaching.forget(number),
             Entry.UNDO: teaching.undo,
+            Entry.REDO: teaching.redo,
         }
         action = actions.get(choice, lambda: teaching.name_object(str(choice), number))
         position = next((o.box.center for o in view.objects if o.id == number), np.zeros(3))
@@ -90,9 +91,12 @@ class RvizTeaching:
     def _show_menus(self) -> None:
         if self._menus.is_watched:
             known = [str(label) for label in self._perception.teacher.classifier.classes]
-            labels = list(dict.fromkeys(filter(None, [self._label, *known])))[:_MAX_MENU_LABELS]
+            current = self._label and Spellings(known).of(self._label)
+            labels = list(dict.fromkeys(filter(None, [current, *known])))[:_MAX_MENU_LABELS]
             nearest = self._perception.find("")[:_MAX_MENUS]
-            self._menus.show(nearest, self._perception.view().frame_id, labels)
+            self._menus.show(
+                nearest, self._perception.view().frame_id, labels, self._perception.history()
+            )
 
     def _show_suggestions(self) -> None:
         self._hints.show_suggestions(self._parameters[OutputSettings].suggestions)

@@ -7,7 +7,7 @@ from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import Trigger
 
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot.labels import clean_label
+from fspc_ros.fewshot.bank import in_place_of
 from fspc_ros.io.headers import frame_of
 from fspc_ros.io.pointcloud2 import decode
 from fspc_ros.io.tf import TransformTree
@@ -17,7 +17,14 @@ from fspc_ros.msg import Exemplar
 from fspc_ros.ros.frames import is_given, point_in_map, up_in
 from fspc_ros.ros.messages import time_message
 from fspc_ros.ros.requests import Requests
-from fspc_ros.srv import AddExemplar, ListExemplars, ObjectAction, RemoveExemplars, RenameLabel
+from fspc_ros.srv import (
+    AddExemplar,
+    GetHistory,
+    ListExemplars,
+    ObjectAction,
+    RemoveExemplars,
+    RenameLabel,
+)
 
 
 class Teaching:
@@ -30,6 +37,8 @@ class Teaching:
         requests.serve("reject_object", ObjectAction, lambda ask, _: self.reject(ask.object_id))
         requests.serve("forget_object", ObjectAction, lambda ask, _: self.forget(ask.object_id))
         requests.serve("undo", Trigger, lambda *_: self.undo())
+        requests.serve("redo", Trigger, lambda *_: self.redo())
+        requests.serve("get_history", GetHistory, self._history)
         requests.serve("adapt", Trigger, lambda *_: self._adapt())
 
     def name_object(self, label: str, number: int) -> str:
@@ -50,6 +59,15 @@ class Teaching:
 
     def undo(self) -> str:
         return self._perception.undo()
+
+    def redo(self) -> str:
+        return self._perception.redo()
+
+    def _history(self, _: Any, response: Any) -> str:
+        self._perception.refresh()
+        history = self._perception.history()
+        response.undo, response.redo = history
+        return history.outlook()
 
     def _add(self, request: Any, response: Any) -> str:
         by_id, by_point = request.object_id >= 0, is_given(request.point)
@@ -74,7 +92,7 @@ class Teaching:
         return self._perception.teach_cloud(label, decode(cloud), up)
 
     def _list(self, request: Any, response: Any) -> str:
-        label = request.label and clean_label(request.label)
+        label = request.label and self._teacher.bank.spelling(request.label)
         response.exemplars = [
             Exemplar(
                 id=each.id,
@@ -90,7 +108,7 @@ class Teaching:
 
     def _rename(self, request: Any, _: Any) -> str:
         count = self._teacher.rename(request.old_label, request.new_label)
-        return f"renamed {count} exemplar(s) to '{request.new_label}'"
+        return f"renamed {count} exemplar(s) to '{self._teacher.bank.spelling(request.new_label)}'"
 
     def _remove(self, request: Any, _: Any) -> str:
         return f"removed {self._teacher.remove(request.label, request.exemplar_ids)} exemplar(s)"
@@ -102,4 +120,5 @@ class Teaching:
 
 def _told(lesson: Lesson) -> str:
     what = "the cloud" if lesson.object_id is None else f"object {lesson.object_id}"
-    return f"taught {what} as '{lesson.label}' from {len(lesson.exemplar_ids)} view(s)"
+    name = f"'{lesson.label}'{in_place_of(lesson.corrected)}"
+    return f"taught {what} as {name} from {len(lesson.exemplar_ids)} view(s)"

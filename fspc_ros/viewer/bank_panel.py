@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 import viser
 
-from fspc_ros.errors import InputError
+from fspc_ros.errors import FspcError, InputError
 from fspc_ros.fewshot.bank import Exemplar
 from fspc_ros.fewshot.labels import Kind
 from fspc_ros.fewshot.teacher import Teacher
@@ -37,7 +37,7 @@ class BankPanel:
         )
         self._gallery = gui.add_html("")
         self._shown: object = None
-        self._picture = lru_cache(maxsize=512)(self._draw)
+        self._drawn = lru_cache(maxsize=512)(self._draw)
 
     def refresh(self) -> None:
         revision = self._teacher.revision
@@ -70,15 +70,18 @@ class BankPanel:
             f'<div style="display:flex;flex-wrap:wrap;gap:4px">{pictures}</div></div>'
         )
 
-    def _draw(self, exemplar: Exemplar) -> str:
-        with suppress(InputError):  # removed meanwhile
-            return thumbnail(self._teacher.bank.points(exemplar.id), exemplar.label)
+    def _picture(self, exemplar: Exemplar) -> str:
+        with suppress(FspcError):  # removed meanwhile, or the bank has gone
+            return self._drawn(exemplar)
         return ""
+
+    def _draw(self, exemplar: Exemplar) -> str:
+        return thumbnail(self._teacher.bank.points(exemplar.id), exemplar.label)
 
     def _rename(self, old: str, new: str) -> str:
         count = self._teacher.rename(_chosen(old), new)
         self._new_name.value = ""  # type: ignore[misc]  # mypy misses viser's setter
-        return f"Renamed '{old}' to '{new.strip()}' ({count} in the bank)."
+        return f"Renamed '{old}' to '{self._teacher.bank.spelling(new)}' ({count} in the bank)."
 
     def _remove(self, label: str, exemplar: str) -> str:
         if exemplar == _ALL:

@@ -84,6 +84,8 @@ class Viewer:
         self._server._websock_server.queue_message(RunJavascriptMessage(_PATIENT_FORMS))
         self._status = gui.add_html("")
         gui.add_button("Undo", color="gray").on_click(lambda _: perform(self._perception.undo))
+        gui.add_button("Redo", color="gray").on_click(lambda _: perform(self._perception.redo))
+        self._history = gui.add_html("")
         self._outcome = gui.add_html("")
         self._report("", "inherit")
         tabs = gui.add_tab_group()
@@ -115,9 +117,8 @@ class Viewer:
                 self._closing.wait(1)
 
     def _report(self, text: str, color: str) -> None:
-        sentence = escape(text[:1].upper() + text[1:])
         style = f"color:{color};min-height:3em"  # two lines, so that the controls stay put
-        self._outcome.content = block(f'<div role="status" style="{style}">{sentence}</div>')
+        self._outcome.content = block(f'<div role="status" style="{style}">{_sentence(text)}</div>')
 
     def _refresh(self) -> None:
         view = self._perception.view()
@@ -132,8 +133,16 @@ class Viewer:
                 else "Waiting for the first cloud."
             )
         self._bank.refresh()
+        outlook = self._perception.bank_fault or self._perception.history().outlook()
+        self._history.content = block(
+            f'<div class="history" style="min-height:3em">{_sentence(outlook)}</div>'
+        )
         classifier = self._perception.teacher.classifier
         subject = (classifier.revision, [found.id for found in view.objects])
         if subject != self._embedded and monotonic() - self._embedded_at > _EMBEDDING_SECONDS:
             self._embedded, self._embedded_at = subject, monotonic()
             self._plot.content = block(embedding_plot(classifier.embedding()))
+
+
+def _sentence(text: str) -> str:
+    return escape(text[:1].upper() + text[1:])

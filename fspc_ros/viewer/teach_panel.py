@@ -8,6 +8,7 @@ from time import monotonic
 import viser
 
 from fspc_ros.errors import InputError
+from fspc_ros.fewshot.bank import in_place_of
 from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.mapping.perception import Perception
 from fspc_ros.mapping.view import Lesson, TrackedObject, View
@@ -116,11 +117,11 @@ class TeachPanel:
 
     def _forget(self, number: int) -> str:
         self._perception.forget(number)
-        return f"Dropped #{number} from the map."
+        return f"Dropped #{number} from the map. Undo brings it back."
 
     def _outcome(self, lesson: Lesson) -> str:
         views, named = len(lesson.exemplar_ids), len(self._perception.find(lesson.label))
         return (
-            f"Taught '{lesson.label}' from {views} view{'s' * (views != 1)} "
-            f"of #{lesson.object_id}. The map has {named} of them."
+            f"Taught '{lesson.label}'{in_place_of(lesson.corrected)} from {views} "
+            f"view{'s' * (views != 1)} of #{lesson.object_id}. The map has {named} of them."
         )

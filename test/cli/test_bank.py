@@ -38,3 +38,25 @@ def test_mistakes_are_named_and_change_nothing(fspc, shapes):
         outcome = fspc("bank", *arguments)
         assert outcome.code and cause in outcome.err
     assert Path("ball.npy").read_bytes() == before and len(Bank()) == 1
+
+
+def test_a_misspelt_name_is_corrected_undone_and_redone(fspc, shapes):
+    fspc("teach", "carte", "crate.npy")
+    assert "'crate' in place of 'carte': 0 new" in fspc("teach", "crate", "crate.npy").out
+    assert "Taught 'crate': 1 new of its 2" in fspc("teach", "CRATE", "ball.npy").out
+    fspc("bank", "undo")
+    (history,) = fspc("bank", "--json", "history").records
+    assert history["undo"] == ["teaching 'crate' in place of 'carte'", "teaching 'carte'"]
+    assert fspc("bank", "history").out.splitlines()[-1] == "redo 1: teaching 'crate'"
+    assert fspc("bank", "redo", "--json").records == [{"message": "redid teaching 'crate'"}]
+    assert [each["label"] for each in fspc("bank", "--json").records] == ["crate", "crate"]
+    assert len(fspc("bank", "--json", "list", "Crate").records) == 2
+
+
+def test_export_replaces_a_bank_only_by_force(fspc, shapes):
+    fspc("teach", "ball", "ball.npy", "--bank", "old.db")
+    fspc("teach", "crate", "crate.npy")
+    assert "--force" in fspc("bank", "export", "old.db").err
+    assert Bank("old.db").counts() == {"ball": 1}
+    fspc("bank", "export", "old.db", "--force")
+    assert Bank("old.db").counts() == {"crate": 1}

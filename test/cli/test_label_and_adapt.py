@@ -51,6 +51,12 @@ def test_a_bad_answer_is_asked_again_and_an_answer_can_be_undone(label, scene):
     assert Path("next.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_an_undone_answer_can_be_redone(label, scene):
+    output = label(scene, ["/redo", "chair", "/undo", "/redo"])
+    assert "no answer of this sitting to redo" in output and "1 of" in output
+    assert Bank().counts() == {"chair": 1}
+
+
 def test_an_answer_that_replaces_an_exemplar_can_be_undone(label, scene):
     label(scene, ["chair"] * 100)
     taught = Bank().exemplars()

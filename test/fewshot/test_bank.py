@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from fspc_ros.errors import FspcError, InputError
-from fspc_ros.fewshot import change
-from fspc_ros.fewshot.bank import Bank
+from fspc_ros.fewshot import change, journal
+from fspc_ros.fewshot.bank import Bank, Subject
 from fspc_ros.fewshot.labels import Kind
 
 
@@ -74,7 +74,7 @@ def test_teaching_the_same_again_adds_nothing(bank):
     assert len(bank) == 1
 
 
-def test_any_run_of_changes_is_undone_step_by_step(bank):
+def test_any_run_of_changes_is_undone_and_redone_step_by_step(bank):
     rng, states = np.random.default_rng(0), []
     for step in range(40):
         before, labels = bank.exemplars(), list(bank.counts())
@@ -90,16 +90,53 @@ def test_any_run_of_changes_is_undone_step_by_step(bank):
         else:
             bank.add(rng.choice(list("abc")), [cloud(step), cloud(0)])
         states.append(before)
-    for before in reversed(states):
+    states.append(bank.exemplars())
+    for before in reversed(states[:-1]):
         bank.undo()
         assert bank.exemplars() == before
         assert all(len(bank.points(exemplar.id)) == 50 for exemplar in before)
     with pytest.raises(FspcError, match="nothing to undo"):
         bank.undo()
+    for after in states[1:]:
+        promised = bank.history().redo[0]
+        assert bank.redo() == f"redid {promised}"
+        assert bank.exemplars() == after
+        assert all(len(bank.points(exemplar.id)) == 50 for exemplar in after)
+    with pytest.raises(FspcError, match="nothing to redo"):
+        bank.redo()
+
+
+@pytest.mark.parametrize(
+    "idle",
+    [
+        lambda bank: bank.add("mug", [cloud(0)]),
+        lambda bank: bank.rename("mug", "mug"),
+        lambda bank: bank.merge(bank.path),
+        lambda bank: bank.merge(bank.path.with_name("copy.db")),
+        lambda bank: bank.replace_model_labelled([], []),
+    ],
+)
+def test_undo_after_a_request_that_changed_nothing_takes_nothing_else(bank, idle):
+    bank.add("mug", [cloud(0)])
+    bank.export(bank.path.with_name("copy.db"))
+    bank.add("box", [cloud(1)])
+    bank.undo()
+    idle(bank)
+    assert "changed nothing" in bank.undo()
+    assert bank.counts() == {"mug": 1}
+    bank.redo()
+    assert bank.redo() == "redid teaching 'box'"
+
+
+def test_a_new_change_ends_the_chance_to_redo(bank):
+    bank.add("mug", [cloud(0)])
+    bank.undo()
+    bank.add("box", [cloud(1)])
+    assert bank.history() == (["teaching 'box'"], [])
 
 
 def test_points_are_dropped_once_their_removal_is_past_undoing(bank, monkeypatch):
-    monkeypatch.setattr(change, "UNDO_DEPTH", 2)
+    monkeypatch.setattr(journal, "UNDO_DEPTH", 2)
     for seed in range(10):
         bank.remove(ids=bank.add("mug", [cloud(seed)]))
     with closing(sqlite3.connect(bank.path)) as database:
@@ -123,7 +160,7 @@ def test_banks_merge_without_duplicates_even_after_a_rename(bank, tmp_path):
     other.add("box", [cloud(3)])
     assert [bank.merge(other.path), bank.merge(other.path), bank.merge(bank.path)] == [1, 0, 0]
     assert (bank.counts(), bank.counts(Kind.REJECTED)) == ({"box": 1, "mug": 2}, {"mug": 1})
-    with pytest.raises(FspcError, match="already holds"):
+    with pytest.raises(FspcError, match="--force"):
         bank.export(other.path)
 
 
@@ -144,3 +181,79 @@ def test_exemplars_can_be_asked_for_by_id(bank):
     bank.remove(ids=[second])
     assert [each.id for each in bank.exemplars({third, second, first, 2**70})] == [first, third]
     assert bank.exemplars([]) == []
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "dining table",
+        "DINING\u00a0TABLE",
+        " Dining \t table\u3000",
+        "\ufeffdining\u202ftable\u200b",
+    ],
+)
+def test_case_and_spaces_make_no_new_label(bank, tmp_path, typed):
+    bank.add("Dining table", [cloud(0)])
+    assert bank.store(typed, [cloud(1)]).label == "Dining table"
+    bank.add(typed, [cloud(2)], kind=Kind.REJECTED)
+    bank.add("desk", [cloud(3)])
+    bank.rename("DESK", typed)
+    other = Bank(tmp_path / "other.db")
+    other.add(typed, [cloud(4)])
+    bank.merge(other.path)
+    assert [each.label for each in bank.exemplars()] == ["Dining table"] * 5
+    assert bank.rename(typed, "dining Table") == 5
+    assert bank.counts() == {"dining Table": 4}
+    assert bank.remove(typed) == 5
+
+
+def test_one_view_taught_again_corrects_all_views_of_its_object_and_no_other(bank):
+    bank.store("chiar", [cloud(0), cloud(1)], subject=Subject())
+    bank.add("chiar", [cloud(2), cloud(3)])
+    bank.add("chair", [cloud(1)], kind=Kind.REJECTED)
+    bank.replace_model_labelled(["chiar"], [cloud(2)])
+    before = bank.exemplars()
+    assert Bank(bank.path).store("chair", [cloud(0), cloud(2)]) == ("chair", [1, 3], ["chiar"])
+    assert [each.label for each in bank.exemplars()] == ["chair", "chair", "chair", "chiar"]
+    assert bank.undo() == "undid teaching 'chair' in place of 'chiar'"
+    assert bank.exemplars() == before
+
+
+def test_a_rejection_takes_the_label_from_all_views_of_its_object(bank):
+    bank.store("mug", [cloud(0), cloud(1)], subject=Subject())
+    bank.add("mug", [cloud(0)], kind=Kind.REJECTED)
+    assert (bank.counts(), bank.counts(Kind.REJECTED)) == ({}, {"mug": 1})
+
+
+@pytest.mark.parametrize("into", [0, 1])
+def test_of_two_banks_names_for_one_object_the_later_stands(tmp_path, into):
+    banks = Bank(tmp_path / "earlier.db"), Bank(tmp_path / "later.db")
+    banks[0].store("chiar", [cloud(0), cloud(1)], subject=Subject())
+    banks[1].store("chair", [cloud(2), cloud(0)], subject=Subject())
+    assert banks[into].merge(banks[1 - into].path) == 1
+    assert banks[into].counts() == {"chair": 3}
+
+
+def test_arrays_stay_with_their_exemplar(bank, tmp_path):
+    photo = np.arange(24, dtype=np.uint8).reshape(2, 4, 3)
+    bank.store("mug", [cloud(0), cloud(1)], arrays=[{}, {"photo": photo}])
+    bank.undo()
+    bank.redo()
+    bank.export(tmp_path / "copy.db")
+    merged = Bank(tmp_path / "merged.db")
+    merged.merge(tmp_path / "copy.db")
+    assert merged.arrays(1) == {}
+    np.testing.assert_array_equal(merged.arrays(2)["photo"], photo, strict=True)
+
+
+def test_an_export_keeps_ids_and_replaces_a_file_only_by_force(bank, tmp_path):
+    first, _ = bank.add("mug", [cloud(0), cloud(1)])
+    bank.remove(ids=[first])
+    old = Bank(tmp_path / "backup.db")
+    old.remove(ids=old.add("box", [cloud(2)]))  # empty, but for what undo could bring back
+    with pytest.raises(FspcError, match="--force"):
+        bank.export(old.path)
+    with pytest.raises(FspcError, match="itself"):
+        bank.export(bank.path, force=True)
+    assert bank.export(old.path, force=True) == 1
+    assert (old.exemplars(), old.history()) == (bank.exemplars(), ([], []))

@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +17,8 @@ import numpy as np
 import pytest
 
 from fspc_ros.fewshot.bank import Bank
-from fspc_ros.fewshot.bank_file import FORMAT_VERSION, BankError
+from fspc_ros.fewshot.bank_file import BankError
+from fspc_ros.fewshot.bank_schema import FORMAT_VERSION
 
 NOBODY = 65534
 
@@ -158,6 +160,29 @@ def test_two_processes_teach_one_bank_at_once(bank):
         for seed in range(40):
             bank.add("ours", [cloud(seed)])
     assert (other.returncode, bank.counts()) == (0, {"ours": 40, "theirs": 40})
+
+
+def test_a_backup_made_during_teaching_is_whole(bank, tmp_path):
+    bank.add("mug", [cloud(0), cloud(1)])
+    with ThreadPoolExecutor(1) as pool:
+        lessons = [pool.submit(bank.add, "mug", [cloud(n), cloud(n + 1)]) for n in range(2, 40, 2)]
+        for lesson in lessons[::3]:
+            lesson.result()
+            count = bank.export(tmp_path / "backup.db", force=True)
+            backup = Bank(tmp_path / "backup.db")
+            assert count % 2 == 0 and len(backup) == count
+            np.testing.assert_array_equal(backup.points(count), cloud(count - 1))
+
+
+def test_an_import_names_the_damaged_bank_and_takes_nothing(bank, tmp_path):
+    bank.add("mug", [cloud(1), cloud(0)])
+    data = bytearray(bank.path.read_bytes())
+    data[data.index(cloud(0)[500].tobytes())] ^= 1
+    bank.path.write_bytes(data)
+    other = Bank(tmp_path / "other.db")
+    with pytest.raises(BankError, match=r"bank\.db is corrupt"):
+        other.merge(bank.path)
+    assert len(other) == 0
 
 
 if __name__ == "__main__":

@@ -1,3 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import numpy as np
 import pytest
 
@@ -6,6 +9,7 @@ from fspc_ros.fewshot import bank as bank_module
 from fspc_ros.fewshot.bank import Bank
 from fspc_ros.fewshot.bank_file import writing
 from fspc_ros.fewshot.labels import UNKNOWN, Kind
+from fspc_ros.fewshot.layout import Layout
 from fspc_ros.fewshot.teacher import Teacher
 
 BOX, POLE = (1, 1, 1), (0.1, 0.1, 2)
@@ -92,3 +96,33 @@ def test_adaptation_is_marked_replaces_the_last_and_is_undone(teacher, block):
     teacher.undo()
     teacher.undo()
     assert teacher.bank.exemplars() == taught
+
+
+def test_spellings_are_one_class_to_fit_and_to_reject(teacher, classifier, block):
+    fitted = classifier().fit(
+        [block(*BOX) for _ in range(3)], ["Big box", "big\u00a0box", "BIG  BOX"]
+    )
+    assert fitted.classes.tolist() == ["Big box"]
+    teacher.add("Big box", [block(*BOX)])
+    teacher.reject("big\u00a0BOX", [block(*POLE)])
+    assert teacher.bank.counts(Kind.REJECTED) == {"Big box": 1}
+
+
+def test_a_slow_refit_does_not_overwrite_a_later_one(classifier, block, monkeypatch):
+    known = classifier().fit([block(*BOX), block(*POLE)], ["box", "pole"])
+    begun, overtaken, fit = Event(), Event(), Layout.of
+
+    def slow_at_first(*arguments):
+        if not begun.is_set():
+            begun.set()
+            overtaken.wait(60)
+        return fit(*arguments)
+
+    monkeypatch.setattr(Layout, "of", slow_at_first)
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(known._refit)
+        begun.wait(60)
+        known.observe([block(*BOX) for _ in range(20)])
+        overtaken.set()
+        slow.result()
+    assert len(known._atlas.layout.points) == 22

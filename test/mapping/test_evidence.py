@@ -1,5 +1,7 @@
 import numpy as np
 
+from fspc_ros.fewshot.bank import Exemplar
+from fspc_ros.fewshot.labels import Kind
 from fspc_ros.mapping.evidence import Evidence, Glimpse
 
 
@@ -41,3 +43,13 @@ def test_teaching_something_else_keeps_the_votes():
     answers = [(glimpse, glimpse.label, 0.8) for glimpse in evidence.witnesses(0.5)]
     evidence.reconsider(answers, {"chair", "stool", "mug"}, [])
     assert evidence.label == "chair"
+
+
+def test_an_heir_is_known_by_the_lessons_and_files_of_both():
+    exemplars = {number: Exemplar(number, "mug", Kind.TAUGHT, 5.0, "") for number in (1, 2)}
+    earlier, heir = Evidence(), Evidence()
+    earlier.note_lesson([1])
+    earlier.note_file(np.ones((4, 3)))
+    heir.note_lesson([2])
+    heir.inherit(earlier)
+    assert heir.subject(exemplars) == ([1, 2], earlier.subject(exemplars).marks)

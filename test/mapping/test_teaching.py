@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot.bank import Bank
 
 AWAY = (-2.5, 0, 0.3)
 
@@ -46,13 +45,6 @@ def test_a_second_name_corrects_the_first_and_can_be_undone(stage):
     assert labels(stage)["right"] == "crate"
     perception.undo()
     assert perception.teacher.bank.counts() == {"carte": stored}
-
-
-def test_another_process_teaches_the_next_frame(stage):
-    stage.show(10)
-    points = stage.perception.views(stage.object("left").id)[0]
-    Bank(stage.perception.teacher.bank.path).add("crate", [points])
-    assert "crate" in [found.label for found in stage.show().objects]
 
 
 def test_the_users_word_on_an_object_holds_until_undone(stage):
@@ -163,20 +155,6 @@ def test_teaching_while_frames_stream(stage):
             stage.perception.teach_object(f"kind {round_}", numbers[round_ % 3])
         streaming.result()
     assert [found.label for found in stage.show().objects] == ["kind 9", "kind 10", "kind 11"]
-
-
-def test_frames_go_on_while_the_bank_is_unreadable(stage):
-    stage.show(5)
-    stage.perception.teach_object("crate", stage.object("left").id)
-    path = stage.perception.teacher.bank.path
-    whole = path.read_bytes()
-    path.write_bytes(b"not a bank" * 500)
-    assert len(stage.show().visible) == 3
-    assert labels(stage)["left"] == "crate"
-    assert path.name in stage.perception.bank_fault
-    path.write_bytes(whole)
-    stage.show()
-    assert not stage.perception.bank_fault
 
 
 def test_a_frame_in_the_middle_of_a_change_does_not_keep_the_old_label(stage, monkeypatch):

@@ -113,7 +113,12 @@ def test_the_menu_names_confirms_rejects_undoes_and_forgets(live, rviz):
     assert f"object_{left}_as_'carton'" in rviz.choose(left, "carton")
     assert f"object_{right}_is_not_'carton'" in rviz.choose(right, "Not that")
     assert label_at(live.show(), stage.RIGHT_CARTON) != "carton"
-    assert "undid" in rviz.choose(right, "Undo")
+    for entry, outcome in [("Undo", "undid"), ("Redo", "redid"), ("Undo", "undid")]:
+        assert f"{outcome}_rejecting_'carton'" in rviz.choose(right, entry)
+    shown = {"Undo: teaching 'carton'", "Redo: rejecting 'carton'"}
+    live.wait_for(
+        lambda: shown <= {entry.title for entry in rviz.markers()[right].menu_entries}, "the steps"
+    )
     assert f"object_{right}_as_'carton'" in rviz.choose(right, "Correct")
     assert {exemplar.kind for exemplar in live.exemplars()} == {"taught"}
     rviz.choose(post, "Forget this")

@@ -5,7 +5,14 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from fspc_ros.srv import MapFile, ObjectAction, RemoveExemplars, RenameLabel, SuggestObjects
+from fspc_ros.srv import (
+    GetHistory,
+    MapFile,
+    ObjectAction,
+    RemoveExemplars,
+    RenameLabel,
+    SuggestObjects,
+)
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
@@ -91,7 +98,7 @@ def test_exemplars_are_listed_renamed_removed_and_brought_back(live):
 def test_a_change_to_the_bank_by_another_process_reaches_the_node(live):
     teach_both_kinds(live, live.show())
     Bank(live.bank).rename("post", "pillar")
-    assert label_at(live.show(), stage.POST) == "pillar"
+    live.wait_for(lambda: label_at(live.show(), stage.POST) == "pillar", "the new label")
 
 
 def test_objects_are_rejected_and_forgotten(live):
@@ -101,6 +108,11 @@ def test_objects_are_rejected_and_forgotten(live):
     assert label_at(live.show(), stage.RIGHT_CARTON) != "carton"
     live.ask("fspc/forget_object", ObjectAction, object_id=number)
     assert number not in [found.id for found in live.find().objects]
+    history = live.ask("fspc/get_history", GetHistory)
+    assert history.undo[:2] == [f"forgetting object {number}", "rejecting 'carton'"]
+    assert live.ask("fspc/undo", Trigger).message == f"undid forgetting object {number}"
+    assert live.ask("fspc/get_history", GetHistory).redo == [f"forgetting object {number}"]
+    assert live.ask("fspc/redo", Trigger).message == f"redid forgetting object {number}"
 
 
 def test_objects_out_of_sight_are_found_nearest_first(live):

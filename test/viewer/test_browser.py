@@ -106,3 +106,7 @@ def test_click_name_rename_remove_and_undo(page, url, tmp_path):
     press("Undo")
     expect(page.locator(".exemplars")).to_contain_text("crate")
     assert bank.counts() == {"crate": 1}
+    expect(page.locator(".history")).to_contain_text("next to redo: removing 'crate'")
+    press("Redo")
+    expect(page.locator(".exemplars")).to_have_count(0)
+    assert bank.counts() == {}

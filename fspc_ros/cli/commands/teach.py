@@ -42,17 +42,17 @@ def command(
     """
     from fspc_ros.cli.recognition import Recognition, segmentation_settings
     from fspc_ros.cli.teaching import teach_files, teach_pick
-    from fspc_ros.fewshot.bank import Bank
-    from fspc_ros.fewshot.labels import clean_label
+    from fspc_ros.fewshot.bank import Bank, in_place_of
     from fspc_ros.io.sources import find_sources
 
-    label, known = clean_label(label), Bank(bank)
+    known = Bank(bank)
+    label = known.spelling(label)
     sources = [source for path in inputs for source in find_sources(path)]
     settings = segmentation_settings(
         preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
     )
     recognition = Recognition(known.path, settings, model, device, topic, fixed_frame, up, unit)
-    before = len(known)
+    before = {each.id: each.label for each in known.exemplars()}
     if object_id is None and at is None:
         taught = teach_files(recognition, label, sources)
     elif len(sources) > 1 or (object_id is not None and at is not None):
@@ -61,7 +61,9 @@ def command(
         taught = [teach_pick(recognition, label, sources[0], object_id, at)]
     for name, box in taught:
         typer.echo(f"{name}: {' x '.join(f'{length:.2f}' for length in box.size)} m")
+    ids = [each.id for each in known.exemplars() if each.label == label]
+    corrected = sorted({before.get(number, label) for number in ids} - {label})
     typer.echo(
-        f"Taught '{label}': {len(known) - before} new of its {known.counts()[label]} exemplars "
-        f"in {known.path}"
+        f"Taught '{label}'{in_place_of(corrected)}: {len(set(ids) - before.keys())} new of its "
+        f"{known.counts()[label]} exemplars in {known.path}"
     )
