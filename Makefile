@@ -14,7 +14,6 @@ PRESET =
 VIEWER =
 TESTS =
 JOBS =
-UBUNTU = 22.04
 
 .PHONY: help demo test benchmark lint build check-install clean
 
@@ -25,7 +24,7 @@ help:
 	@echo 'make test             ruff, mypy and pytest (TESTS=test/ros runs a part)'
 	@echo 'make benchmark        time everything beside Open3D and others (JOBS=frame runs a part)'
 	@echo 'make build            install and build only; then: source tools/env.sh'
-	@echo 'make check-install    follow docs/install.md on an imitation of Ubuntu (UBUNTU=24.04)'
+	@echo 'make check-install    follow docs/install.md on an imitation of Ubuntu 22.04'
 	@echo 'make clean            remove all that these have made'
 
 demo: $(BUILT)
@@ -48,7 +47,7 @@ lint: $(INSTALLED)
 build: $(BUILT)
 
 check-install:
-	@tools/check_install.sh $(UBUNTU)
+	@tools/check_install.sh
 
 clean:
 	rm -rf .workspace out
