@@ -5,9 +5,9 @@ import numpy as np
 from fspc_ros.evaluation import plots
 
 
-def test_the_embeddings_legend_lies_below_its_maps():
+def test_the_embeddings_legend_has_every_class_and_lies_below_its_maps():
     positions = np.random.default_rng(0).normal(size=(12, 2))
-    labels = np.array(["chair", "desk", "$5 lamp$"] * 4)
+    labels = np.array(["chair", "_desk", "$5 lamp$"] * 4)
     figure = plots.embedding(positions, labels, np.arange(12) % 4 - 1, labelled=3)
     figure.draw_without_rendering()
     [legend] = figure.legends
