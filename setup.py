@@ -66,6 +66,7 @@ setup(
         "torch>=2.4.0a0",
         "trimesh>=4.8",
         "typer>=0.19",
+        "zstandard>=0.19",
     ],
     extras_require=EXTRAS,
     entry_points={"console_scripts": ["fspc = fspc_ros.cli.main:main"]},
