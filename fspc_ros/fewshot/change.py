@@ -70,12 +70,15 @@ class Change:
         self, clouds: Iterable[int], exemplars: Iterable[int] = (), marks: Iterable[int] = ()
     ) -> list[int]:
         """The objects that the bank knows by any of these, the oldest first."""
-        rows = self.database.execute(
-            "SELECT subject FROM exemplars WHERE +label NOT NULL AND "
-            f"(cloud IN {listed(clouds)} OR id IN {listed(exemplars)} OR subject IN "
-            f"(SELECT subject FROM marks WHERE mark IN {listed(marks)})) ORDER BY +id"
+        # A query each: with OR between them, SQLite reads the whole table.
+        matches = (
+            f"cloud IN {listed(clouds)}",
+            f"id IN {listed(exemplars)}",
+            f"subject IN (SELECT subject FROM marks WHERE mark IN {listed(marks)})",
         )
-        return list(dict.fromkeys(subject for (subject,) in rows))
+        query = "SELECT id, subject FROM exemplars WHERE +label NOT NULL AND"
+        rows = [row for match in matches for row in self.database.execute(f"{query} {match}")]
+        return list(dict.fromkeys(subject for _, subject in sorted(rows)))
 
     def overrule(self, subjects: Collection[int], label: str, kind: Kind) -> None:
         """The user's latest word on an object stands, for all of its stored views."""
