@@ -2,18 +2,30 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
 
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.mapping.association import Sighting, associate
 from fspc_ros.mapping.segments import Segment
-from fspc_ros.mapping.shape import joined
+from fspc_ros.mapping.shape import are_apart, joined, share_near
 from fspc_ros.mapping.sight import Sight
 from fspc_ros.mapping.track import GONE_AFTER, Track
 from fspc_ros.mapping.updating import Update
 from fspc_ros.mapping.view import TrackedObject
 
 _MOST_ALIASES = 1000
+_HOSTINGS_ACROSS_A_GAP = 10  # frames before things that are well apart can become one
+
+
+class Home(NamedTuple):
+    """The frame that a map was carried away from, and is saved in."""
+
+    frame_id: str
+    pose: np.ndarray  # home_from_map (4, 4), as it was when the map left
 
 
 class ObjectMap:
@@ -24,7 +36,13 @@ class ObjectMap:
         self.anchored = anchored
         self.tracks: dict[int, Track] = {}
         self.ids = ids
+        self.links: dict[str, np.ndarray] = {}  # from other frames to this, at its latest scan
+        self.home: Home | None = None
         self._aliases: dict[int, int] = {}  # an id that the user may still see, to its heir
+
+    @property
+    def has_loaded(self) -> bool:
+        return any(track.loaded for track in self.tracks.values())
 
     def objects(self) -> list[TrackedObject]:
         return [track.report() for track in self.reported()]
@@ -64,6 +82,7 @@ class ObjectMap:
             if sighting.segment:
                 for guest in sighting.guests:
                     update.hosted(guest, sighting.track, sighting.segment)
+                new += update.shed(sighting, sighting.segment)
                 update.matched(sighting, sighting.segment)
                 self._absorb_guests(sighting, sighting.segment, update)
             elif not sighting.host:
@@ -75,6 +94,27 @@ class ObjectMap:
         self._prune(near, update)
         self._make_room(update.settings.max_objects)
         return [track for track in tentative if track.confirmed]
+
+    def take_over(self, other: "ObjectMap", link: np.ndarray, cell: float) -> None:
+        """Move another map's objects here by self_from_other. One that both hold becomes one."""
+        for track in other.tracks.values():
+            track.move(link)
+        twins = _twins(list(self.tracks.values()), list(other.tracks.values()), cell)
+        self.tracks |= other.tracks
+        aliases = self._aliases | other._aliases  # a file may have brought a retired id back
+        self._aliases = {old: heir for old, heir in aliases.items() if old not in self.tracks}
+        for pair in twins:
+            kept, retired = sorted(pair, key=lambda track: (not track.loaded, track.id))
+            del self.tracks[retired.id]
+            self._alias(retired.id, kept.id)
+            kept.sightings += retired.sightings
+            kept.confirmed |= retired.confirmed
+            if retired.evidence.lessons:  # the later word, which must find the earlier to correct
+                later = retired.evidence.lessons
+                retired.evidence.lessons = kept.evidence.lessons
+                retired.evidence.note_lesson(later)
+                kept.evidence = retired.evidence
+            kept.changed()
 
     def lose_sight(self) -> None:
         """Nothing is visible until the next update says so."""
@@ -89,7 +129,7 @@ class ObjectMap:
         for guest in host.guests:
             overlap = min(guest.overlaps[segment.row], host.overlaps.get(segment.row, 0))
             doubled = overlap > 0.7 * segment.cells
-            if doubled or (guest.track.support <= 0 and not guest.track.evidence.taught):
+            if doubled or _is_part(guest.track, host.track, update.grid.cell):
                 self._merge(host.track, guest.track, doubled, update)
 
     def _merge(self, host: Track, guest: Track, doubled: bool, update: Update) -> None:
@@ -106,7 +146,10 @@ class ObjectMap:
             host.evidence = guest.evidence
         host.shape = joined(host.shape, guest.shape, update.grid.cell)
         host.refit(update.upright, update.grid.cell)
-        self._aliases[retired] = host.id
+        self._alias(retired, host.id)
+
+    def _alias(self, retired: int, heir: int) -> None:
+        self._aliases[retired] = heir
         if len(self._aliases) > _MOST_ALIASES:
             del self._aliases[next(iter(self._aliases))]
 
@@ -131,6 +174,31 @@ class ObjectMap:
             spare = [track for track in self.tracks.values() if not track.visible]
             for track in sorted(spare, key=_worth)[:excess]:
                 del self.tracks[track.id]
+
+
+def _is_part(guest: Track, host: Track, cell: float) -> bool:
+    if guest.support > 0 or guest.evidence.taught:
+        return False
+    proven = guest.hostings >= _HOSTINGS_ACROSS_A_GAP
+    return proven or not are_apart(guest.points(), host.points(), cell)
+
+
+def _twins(ours: list[Track], theirs: list[Track], cell: float) -> list[tuple[Track, Track]]:
+    """Pairs that fill the same space, one to one and best first. Either may be a partial view."""
+    pairs = []
+    for first, second in product(ours, theirs):
+        if math.dist(first.centre, second.centre) < max(first.radius, second.radius):
+            a, b = first.points(), second.points()
+            less, more = sorted([share_near(a, b, 1.5 * cell), share_near(b, a, 1.5 * cell)])
+            if more > 0.6 and less > 0.25:
+                pairs.append((less + more, first, second))
+    twins = []
+    taken: set[int] = set()
+    for _, first, second in sorted(pairs, key=lambda pair: -pair[0]):
+        if taken.isdisjoint((first.id, second.id)):
+            taken |= {first.id, second.id}
+            twins.append((first, second))
+    return twins
 
 
 def _worth(track: Track) -> tuple[bool, bool, bool, float]:

@@ -7,6 +7,7 @@ whatever a single segmentation got wrong.
 import math
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from fspc_ros.geometry.grouping import cell_key, slot_of
 from fspc_ros.geometry.jit import kernel
@@ -19,6 +20,7 @@ HELD = VERDICTS
 NEAR = VERDICTS + 1
 STATES = VERDICTS + 2
 
+_GAP = 4  # cells between things that are well apart
 _MAX_WEIGHT = 8.0
 # Weight that a point loses in a frame where it is:
 _SEEN_THROUGH = 3.0
@@ -122,6 +124,16 @@ def joined(first: np.ndarray, second: np.ndarray, cell: float) -> np.ndarray:
     both = both[np.argsort(-both[:, 3], kind="stable")]
     _, kept = np.unique(np.floor(both[:, :3] / cell), axis=0, return_index=True)
     return both[np.sort(kept)[:MAX_POINTS]]
+
+
+def share_near(points: np.ndarray, others: np.ndarray, distance: float) -> float:
+    """The share of the points (n, 3) that lie within a distance of one of the others."""
+    gaps, _ = KDTree(others).query(points, distance_upper_bound=distance)
+    return float(np.isfinite(gaps).mean())
+
+
+def are_apart(points: np.ndarray, others: np.ndarray, cell: float) -> bool:
+    return share_near(points, others, _GAP * cell) == 0
 
 
 def firm_points(shape: np.ndarray) -> np.ndarray:

@@ -132,7 +132,9 @@ def write_map(path: str | Path, contents: Contents) -> None:
         "shapes": np.concatenate([np.empty((0, 4)), *contents.shapes]),
         "views": np.concatenate([np.empty((0, 3), np.float32), *contents.views]),
     }
-    _replace(path, _is_map, lambda file: np.savez(file, **arrays))
+    _replace(
+        path, lambda old: _gives_way(old, contents.header), lambda file: np.savez(file, **arrays)
+    )
 
 
 def read_map(path: str | Path) -> Contents:
@@ -141,15 +143,7 @@ def read_map(path: str | Path) -> Contents:
         if not _is_map(path):
             raise InputError("it is not a whole fspc_ros map file (a JSON export can't be loaded)")
         with np.load(path, allow_pickle=False) as archive:
-            if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
-                raise InputError(f"it unpacks to over the limit of {MAX_BYTES:,} bytes")
-            fields = json.loads(archive[_FORMAT].tobytes())
-            if fields["version"] > FORMAT_VERSION:
-                raise InputError(
-                    f"it has map format {fields['version']}, and this fspc_ros reads up to "
-                    f"{FORMAT_VERSION}: upgrade fspc_ros"
-                )
-            header = _Header(**fields)
+            header = _header_of(archive)
             for each in header.objects:
                 pose_from(each.center, each.quaternion)  # raises unless it is a rotation
             shapes = [each.points for each in header.objects]
@@ -179,6 +173,32 @@ def _is_map(path: Path) -> bool:
         return False
     with ZipFile(path) as archive:
         return f"{_FORMAT}.npy" in archive.namelist()
+
+
+def _gives_way(path: Path, new: _Header) -> bool:
+    """Whether a file is a map. Raises if its objects would be lost to what can't be their heir."""
+    if not _is_map(path):
+        return False
+    with reading(path), np.load(path, allow_pickle=False) as archive:
+        old = _header_of(archive)
+    if old.objects and (not new.objects or new.frame_id != old.frame_id):
+        raise InputError(
+            f"it holds {len(old.objects)} object(s) in '{old.frame_id}', and this map has "
+            f"{len(new.objects)} in '{new.frame_id}': choose another name, or delete the file"
+        )
+    return True
+
+
+def _header_of(archive: Any) -> _Header:
+    if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
+        raise InputError(f"it unpacks to over the limit of {MAX_BYTES:,} bytes")
+    fields = json.loads(archive[_FORMAT].tobytes())
+    if fields["version"] > FORMAT_VERSION:
+        raise InputError(
+            f"it has map format {fields['version']}, and this fspc_ros reads up to "
+            f"{FORMAT_VERSION}: upgrade fspc_ros"
+        )
+    return _Header(**fields)
 
 
 def _is_export(path: Path) -> bool:

@@ -34,6 +34,8 @@ class Track:
         self.support = 0.0  # frames that showed it as an object, less those that did not
         self.confirmed = False
         self.loaded = False  # from a file
+        self.hostings = 0  # frames that showed it inside another's segment
+        self.splits = 0.0  # frames that showed a piece of it well apart, less some that did not
 
         self.visible = False
         self.indices = NO_INDICES
@@ -90,6 +92,8 @@ class Track:
         self.shape = np.column_stack([transform(motion, self.shape[:, :3]), self.shape[:, 3]])
         self.seen_centre = tuple(transform(motion, np.array(self.seen_centre)).tolist())
         self.place(self.box.transformed(motion))
+        for glimpse in self.evidence.glimpses:
+            glimpse.bearing = tuple((motion[:3, :3] @ glimpse.bearing).tolist())
 
     def lose_sight(self) -> None:
         if self.visible:

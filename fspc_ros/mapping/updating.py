@@ -9,7 +9,7 @@ from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.mapping.association import Sighting
 from fspc_ros.mapping.evidence import Evidence, Glimpse
 from fspc_ros.mapping.segments import Grid, Segment
-from fspc_ros.mapping.shape import HELD, NEAR, ceded, fuse, shape_of
+from fspc_ros.mapping.shape import HELD, NEAR, are_apart, ceded, fuse, shape_of
 from fspc_ros.mapping.sight import EMPTY, SILENT, SURFACE
 from fspc_ros.mapping.track import GONE_AFTER, Track
 from fspc_ros.mapping.view import NO_INDICES
@@ -19,6 +19,8 @@ from fspc_ros.pipeline import Detection
 _AS_PART_OF_ANOTHER = 0.5
 _AS_NO_OBJECT = 0.25
 _CUT_VIEW = 0.3  # of a whole view's vote
+_SPLITS_TO_PART = 4  # frames
+_SHOWN_WHOLE = 0.5  # of a split, that a frame without one takes back
 _REFIT_EVERY = 4  # sightings
 
 
@@ -69,6 +71,26 @@ class Update:
         purity = sighting.fit**2 if shared or sighting.pieces else 1.0
         self._count(track, segment, purity, sighting.pieces, displaced)
 
+    def shed(self, sighting: Sighting, segment: Segment) -> list[Segment]:
+        """Before `matched`: let go of the pieces that frames keep showing well apart from it."""
+        track, cell = sighting.track, self.grid.cell
+        pieces = [
+            each
+            for each in sighting.pieces
+            if are_apart(self._cells(each), self._cells(segment), cell)
+        ]
+        track.splits = max(track.splits + (1 if pieces else -_SHOWN_WHOLE), 0)
+        if not pieces or track.splits < _SPLITS_TO_PART:
+            return []
+        track.splits = 0
+        sighting.pieces = [each for each in sighting.pieces if each not in pieces]
+        at = sighting.contact[:, 1]
+        theirs = (at >= 0) & np.isin(self.grid.segment[at], [each.row for each in pieces])
+        track.shape, sighting.contact = track.shape[~theirs], sighting.contact[~theirs]
+        if len(track.shape):
+            track.refit(self.upright, cell)
+        return pieces
+
     def hosted(self, sighting: Sighting, host: Track, segment: Segment) -> None:
         """It is inside another object's segment."""
         track = sighting.track
@@ -78,6 +100,7 @@ class Update:
         brushed = segment.intruding > 0.2 or track.passing or host.passing
         if not brushed and sighting.share(HELD, NEAR) > 0.5:
             track.gain(-_AS_PART_OF_ANOTHER)
+        track.hostings += 1
         self._show(track, NO_INDICES)
 
     def unmatched(self, sighting: Sighting) -> None:

@@ -31,6 +31,8 @@ class Stage:
         self.things = {}
         self.stamp = 100.0
         self.map_from_world = np.eye(4)
+        self.relay = lambda scan: scan  # what happens to a scan on its way
+        self.notices = []
         self.rng = np.random.default_rng(0)
 
     def show(self, frames=1, eye=(0, 0, 1.2), at=(2.5, 0, 0.3), fault=None, tf=True, period=1 / 30):
@@ -48,7 +50,8 @@ class Stage:
             self.stamp += period
             pose, fixed = (self.map_from_world @ self.pose, "map") if tf else (None, "")
             scan = Scan(xyz, "", self.stamp, "camera", pose, self.pose[2, :3], fixed)
-            view = self.perception.process(scan)
+            view = self.perception.process(self.relay(scan))
+            self.notices += filter(None, [view.notice])
         return view
 
     def analyse(self, xyz, up):
@@ -56,7 +59,8 @@ class Stage:
         groups = [np.flatnonzero(self.ids == i) for i in np.unique(self.ids) if i >= 0]
         groups = [groups[i] for i in self.rng.permutation(len(groups)) if len(groups[i]) >= 20]
         rotation = np.eye(4)
-        rotation[:3, :3] = self.pose[:3, :3]
+        if up[2] != 1:  # or else the cloud is in a fixed frame
+            rotation[:3, :3] = self.pose[:3, :3]
         clouds = [(points[rows] @ rotation[:3, :3].T).astype(np.float32) for rows in groups]
         samples = [cloud[:: 1 + len(cloud) // 300] for cloud in clouds]
         features = classifier.describe(samples)

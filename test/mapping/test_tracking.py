@@ -169,6 +169,33 @@ def test_an_early_merge_comes_apart(stage):
     assert stage.object("table").box.size[0] == pytest.approx(1.0, abs=0.1)
 
 
+@pytest.mark.parametrize("start", ["smmss", "mmmmmmmmmmmm"])
+def test_things_well_apart_stay_two_though_some_frames_join_them(stage, start):
+    stage.things = {"front": (2.0, 0.0, 0.08, 0.55, 0.5), "rear": (2.45, 0.0, 0.08, 0.55, 0.55)}
+    for frame in start + "smmsssms" * 3:
+        view = stage.show(fault=merge_first_two if frame == "m" else None)
+    assert ids(view) == [1, 2]
+    assert sorted(found.box.center[0] for found in view.objects) == pytest.approx(
+        [2.0, 2.45], abs=0.06
+    )
+    assert all(found.box.size[1] < 0.2 for found in view.objects)
+
+
+def test_two_merged_frames_do_not_join_things_well_apart(stage):
+    stage.things = {"front": (2.0, 0.0, 0.08, 0.55, 0.5), "rear": (2.45, 0.0, 0.08, 0.55, 0.55)}
+    first = ids(stage.show())
+    stage.show(2, fault=merge_first_two)
+    assert ids(stage.show()) == first == [1, 2]
+
+
+def test_the_ends_of_a_thing_that_most_frames_show_as_one_become_one(stage):
+    stage.things = {"left": (2.6, 0.5, 0.4, 0.4, 0.5), "right": (2.6, -0.5, 0.4, 0.4, 0.5)}
+    stage.show()
+    stage.show(12, fault=merge_first_two)
+    for frame in range(30):
+        assert len(stage.show(fault=merge_first_two if frame % 4 else None).objects) == 1
+
+
 def test_a_phantom_that_the_segmenter_gives_up_is_dropped(stage):
     def floor_patch(ids, world):
         ids[np.hypot(world[:, 0] - 1.8, world[:, 1]) < 0.2] = 99
@@ -265,15 +292,6 @@ def test_closing_a_loop_leaves_each_object_once_where_it_began(stage):
     assert "jumped" in stage.show().notice
     assert ids(stage.show(40)) == before
     assert all(stage.object(name).visible for name in stage.things)
-
-
-def test_time_going_back_starts_a_new_map_with_new_ids(stage):
-    before = ids(stage.show(5))
-    stage.stamp -= 30
-    view = stage.show(at=AWAY)
-    assert "time went back" in view.notice
-    assert not view.objects
-    assert min(ids(stage.show())) > max(before)
 
 
 def test_stamps_that_stand_still_do_not_stop_forgetting(stage):

@@ -90,7 +90,7 @@ def test_a_looping_bag_resets_the_map_and_keeps_static_transforms_and_the_bank(l
 
     before = [play(stamp) for stamp in (100, 101, 130)][-1]
     assert live.teach("post", object_id=int(at(before, stage.POST).id)).success
-    after = play(100)
+    after = [play(stamp) for stamp in (100, 101, 102)][-1]
     assert not {found.id for found in after} & {found.id for found in before}
     assert label_at(after, stage.POST) == "post"
     found = live.find()

@@ -1,0 +1,136 @@
+"""The map's own clock, which never goes back, and telling a stray stamp from a rewind."""
+
+import math
+from bisect import bisect_left
+from typing import NamedTuple
+
+_UNSTAMPED_PERIOD = 0.1  # seconds between clouds whose stamps do not advance
+_LEAST_STEP = 1e-3  # seconds
+_DISORDER = 0.5  # seconds by which stamps may be off, and it is not worth a word
+_LATEST = 5.0  # seconds by which a cloud can be held up on its way
+_RECENT = 8  # stamps; so a few in a row may be far ahead
+_MOST_STREAMS = 16
+# Clouds in a row, all behind the newest, that make a rewind:
+_IF_REPLAYED = 3  # if the stream's very first stamp is among them
+_IF_FAR_BEHIND = 5
+_OTHERWISE = 10
+
+
+class Tick(NamedTuple):
+    """What a cloud's stamp meant."""
+
+    seconds: float  # that the map's clock advanced
+    stray: bool  # it does not follow on from its sensor's last cloud
+    rewound: bool
+    notice: str
+
+
+class _Stream:
+    """The stamps of one frame id. Sensors need not share a clock."""
+
+    def __init__(self) -> None:
+        self.recent: list[float] = []  # rising
+        self.behind: list[float] = []  # the latest stamps, while none has passed the newest
+        self.first = 0.0
+        self.has_strayed = False
+        # On the map's clock:
+        self.heard_at = -math.inf
+        self.fell_at = -math.inf  # when it fell behind, unless it has caught up
+
+    def take(self, stamp: float) -> tuple[float, str]:
+        """The seconds since its last cloud, or 0 if unknown; and what is now seen to be amiss."""
+        if not 0 < stamp < math.inf:
+            return 0.0, "had no stamp" if self.recent else ""
+        if not self.recent:
+            self.start_at(stamp)
+            return 0.0, ""
+        newest = self.recent[-1]
+        if stamp > newest:
+            late = newest - min(self.behind, default=newest)
+            if self.behind:
+                self.behind, self.fell_at = [], -math.inf
+            self.recent = [*self.recent[1 - _RECENT :], stamp]
+            return stamp - newest, f"came {late:.1f} s late" if late > _DISORDER else ""
+        if not self.behind and self._undo_leap(stamp):
+            return 0.0, f"was stamped {newest - stamp:.1f} s ahead of the next"
+        last = (self.behind or self.recent)[-1]
+        if stamp != last:
+            self.behind.append(stamp)
+        return max(stamp - last, 0.0), ""
+
+    def has_started_over(self) -> bool:
+        behind = self.behind
+        if len(behind) < _IF_REPLAYED:
+            return False
+        if self.first in behind or (len(behind) >= _IF_FAR_BEHIND and self.lag() > _LATEST):
+            return True
+        # A clock that is set back a little runs on from there. A short loop goes back again.
+        return len(behind) >= _OTHERWISE and (self.lag() > _DISORDER or behind != sorted(behind))
+
+    def lag(self) -> float:
+        return self.recent[-1] - min(self.behind)
+
+    def start_at(self, stamp: float) -> None:
+        self.first = min([stamp, *self.behind])
+        self.recent = sorted({stamp, *(each for each in self.behind if each < stamp)})
+        self.behind = []
+
+    def _undo_leap(self, stamp: float) -> bool:
+        """Whether the stamp goes on from before a leap ahead, which is then forgotten."""
+        recent, at = self.recent, bisect_left(self.recent, stamp)
+        if recent[at] - stamp <= _DISORDER or (at == 0 and len(recent) > 1):
+            return False
+        self.recent, self.first = [*recent[:at], stamp], min(self.first, stamp)
+        return True
+
+
+class Timeline:
+    """Time has gone back only once several clouds in a row say so, and no other sensor runs on."""
+
+    def __init__(self) -> None:
+        self.now = 0.0
+        self._streams: dict[str, _Stream] = {}
+
+    def forget_stamps(self) -> None:
+        self._streams.clear()
+
+    def tick(self, frame_id: str, stamp: float) -> Tick:
+        stream = self._streams.pop(frame_id, _Stream())
+        self._streams[frame_id] = stream  # the least recently heard first
+        if len(self._streams) > _MOST_STREAMS:
+            del self._streams[next(iter(self._streams))]
+        was_behind = bool(stream.behind)
+        elapsed, fault = stream.take(stamp)
+        # From its own last cloud, or two sensors would make the clock run twice as fast.
+        since = stream.heard_at if math.isfinite(stream.heard_at) else self.now
+        seconds = max(since + (elapsed or _UNSTAMPED_PERIOD) - self.now, _LEAST_STEP)
+        stream.heard_at = self.now = self.now + seconds
+        if stream.behind and not was_behind:
+            stream.fell_at = self.now
+        if stream.has_started_over():
+            return self._start_over(frame_id, seconds)
+        notice = ""
+        if fault and not stream.has_strayed:
+            stream.has_strayed, notice = True, f"a cloud in '{frame_id}' {fault}: the map is kept"
+        stray = bool(stream.behind) or bool(fault and not elapsed)
+        return Tick(seconds, stray, False, notice)
+
+    def _start_over(self, frame_id: str, seconds: float) -> Tick:
+        stream = self._streams[frame_id]
+        went_back = f"went back by {stream.lag():.1f} s"
+        others_run_on = any(
+            each.recent
+            and each.heard_at > stream.fell_at
+            and each.fell_at < stream.fell_at - _LATEST
+            for each in self._streams.values()
+        )
+        if others_run_on:
+            stream.start_at(stream.behind[-1])
+            notice = f"the stamps of '{frame_id}' alone {went_back}: the map is kept"
+            return Tick(seconds, True, False, notice)
+        self._streams = {name: each for name, each in self._streams.items() if each.behind}
+        for each in self._streams.values():
+            each.start_at(each.behind[-1])
+            each.fell_at = -math.inf
+        notice = f"time {went_back}: the map starts afresh, the bank is kept"
+        return Tick(seconds, False, True, notice)
