@@ -15,8 +15,9 @@ from rosbags.typesys.store import Typestore
 
 from fspc_ros.errors import InputError
 from fspc_ros.io.files import UNPARSED, reading
-from fspc_ros.io.formats.bag_folder import storage_files
-from fspc_ros.io.formats.bag_storage import Storage, open_storage
+from fspc_ros.io.formats.bags.folder import storage_files
+from fspc_ros.io.formats.bags.opening import open_storage
+from fspc_ros.io.formats.bags.storage import Storage
 
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # No CDR message starts so.

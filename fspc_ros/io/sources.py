@@ -9,7 +9,7 @@ import numpy as np
 from fspc_ros.errors import InputError
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.files import FORMATS, declared_up, read_points
-from fspc_ros.io.formats.bag_folder import BAG_SUFFIXES, is_bag_file, is_bag_folder, natural_key
+from fspc_ros.io.formats.bags.folder import BAG_SUFFIXES, is_bag_file, is_bag_folder, natural_key
 
 # In a folder, such a file is a cloud only if nothing else there is: most are notes.
 _DOUBTFUL_SUFFIX = ".txt"

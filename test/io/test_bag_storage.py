@@ -11,7 +11,7 @@ import pytest
 import zstandard
 from mcap.writer import CompressionType, IndexType
 from mcap.writer import Writer as McapWriter
-from rosbags import rosbag2
+from rosbags import rosbag1, rosbag2
 
 from fspc_ros.errors import InputError
 from fspc_ros.io.sources import count_scans, scans
@@ -154,11 +154,25 @@ def test_cut_sqlite_is_read_as_far_as_it_goes(record, caplog):
     assert "cut short" in caplog.text
 
 
-def test_a_killed_ros1_bag_names_its_repair(ros1, tmp_path, points):
-    path = ros1.write(tmp_path / "a.bag", [(1, "/points", ros1.cloud(points))])
+@pytest.mark.parametrize("compression", [None, "BZ2", "LZ4"])
+@pytest.mark.parametrize("name", ["cut.bag", "killed.bag.active"])
+def test_ros1_without_its_index_is_read_as_far_as_it_goes(
+    ros1, tmp_path, caplog, compression, name
+):
+    writer = rosbag1.Writer(path := tmp_path / name)
+    writer.chunk_threshold = 10_000
+    if compression:
+        writer.set_compression(writer.CompressionFormat[compression])
+    with writer:
+        connection = writer.add_connection("/points", CLOUD, typestore=ros1.store)
+        for i in ALL:
+            cloud = ros1.cloud(np.full((500, 3), 1.0 + i), stamp=i)
+            writer.write(connection, i * 10**9, ros1.store.serialize_ros1(cloud, CLOUD))
     data = bytearray(path.read_bytes())
     start = data.index(b"index_pos=") + 10
-    data[start : start + 8] = bytes(8)
-    path.write_bytes(data)
-    with pytest.raises(InputError, match="rosbag reindex"):
-        stamps(path)
+    end = int.from_bytes(data[start : start + 8], "little")
+    if "killed" in name:
+        data[start : start + 8] = bytes(8)
+    path.write_bytes(data[: end - 150])  # Inside the last chunk, which has two clouds.
+    assert stamps(path) == ALL[: 18 if compression else 19]
+    assert "cut short" in caplog.text

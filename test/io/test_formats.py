@@ -70,6 +70,16 @@ def test_ply_polygons_of_any_sizes_become_fans(form, seed):
     assert cloud.faces.tolist() == fans
 
 
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("count", [0, 5])
+def test_a_cloud_from_meshlab_has_no_faces_though_it_declares_them(form, count):
+    lines = [f"element vertex {count}", *VERTEX[1:], "element face 0"]
+    lines += ["property list uchar int vertex_indices"]
+    cloud = ply(lines, packed(form, [("3f", point) for point in XYZ[:count]]), form)
+    assert_array_equal(cloud.xyz, XYZ[:count])
+    assert cloud.faces is None
+
+
 def test_text_ply_from_windows_with_decimal_commas():
     body = ROWS.replace(".", ",").replace("-1,0", "-nan(ind)").replace("\n", " \r\n\r\n")
     assert_array_equal(ply(VERTEX, body.encode(), "ascii").xyz[3:], [XYZ[3], [np.nan, 0.25, 0.5]])
@@ -214,6 +224,17 @@ def test_an_old_las_is_copied_as_a_newer_one(minor):
     data = las("a.las")
     data[25] = minor
     assert copy_of("a.las", data).header.version == "1.2"
+
+
+def test_las_with_only_the_older_point_count():
+    data = las("a.las", laspy.LasHeader(version="1.4", point_format=1))
+    data[107:111], data[247:255] = struct.pack("<I", 5), bytes(8)
+    copy_of("a.las", data)
+
+
+def test_a_long_fields_name_is_shortened_for_las():
+    write_cloud("a.las", XYZ, fields={"scalar_C2M_signed_distances[<0.5]": np.arange(5)})
+    assert read_cloud("a.las").fields["scalar_C2M_signed_distances[<0.5"].tolist() == [*range(5)]
 
 
 def test_a_copy_of_copc_drops_its_index():

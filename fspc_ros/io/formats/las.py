@@ -18,24 +18,16 @@ _TO_ASCII = bytes(range(128)) + b"?" * 128
 
 
 def read(path: Path) -> Cloud:
-    size = path.stat().st_size
     with _open(path) as reader:
         header = reader.header
         check_size(header.point_count, MAX_FILE_POINTS)
-        if not header.are_points_compressed:
-            room = size - header.offset_to_point_data
+        if header.are_points_compressed and header.point_count:
+            records = _unpack(reader, path)
+        else:
+            room = path.stat().st_size - header.offset_to_point_data
             check_whole(header.point_count, room // header.point_format.size)
-        elif header.point_count:
-            _prepare_to_unpack(reader, path)
-        # In steps, as a compressed file's size does not tell how many points it holds.
-        try:
-            steps = [step.array for step in reader.chunk_iterator(min(size, _POINTS_A_STEP))]
-        except LazrsError as error:
-            if "failed to fill whole buffer" in str(error):
-                raise InputError("it is cut short: its header promises more points") from error
-            raise
-    records = np.concatenate([np.empty(0, header.point_format.dtype()), *steps])
-    del reader, steps
+            dtype, start = header.point_format.dtype(), header.offset_to_point_data
+            records = np.fromfile(path, dtype, header.point_count, offset=start)
     las = laspy.ScaleAwarePointRecord(records, header.point_format, header.scales, header.offsets)
     # X, Y and Z are the stored integers; x, y and z are scaled.
     names = [*"xyz", *list(header.point_format.dimension_names)[3:]]
@@ -52,6 +44,8 @@ def _open(path: Path) -> laspy.LasReader:
         check_whole(227, len(data), "bytes")
         at, points_start, records = struct.unpack_from("<HII", data, 94)
         check_whole(points_start, len(data), "bytes")
+        if data[25] >= 4 and not any(data[247:255]):  # Some fill in only the older point count.
+            data[247:251] = data[107:111]
         texts = [(26, 64)]  # (start, length) of the system's and the software's names
         for _ in range(records):
             if at + 54 > points_start:
@@ -67,16 +61,27 @@ def _open(path: Path) -> laspy.LasReader:
     return laspy.LasReader(file, read_evlrs=False)
 
 
-def _prepare_to_unpack(reader: laspy.LasReader, path: Path) -> None:
+def _unpack(reader: laspy.LasReader, path: Path) -> np.ndarray:
+    size = path.stat().st_size
     (laszip,) = reader.header.vlrs.get("LasZipVlr")
     if laszip.record_data[0] == 1:
         # LASzip 1 wrote no chunks and a chunk size of 0, at which lazrs panics. It is one chunk.
-        record, size = laszip.record_data, struct.pack("<I", reader.header.point_count)
-        laszip.record_data = record[:12] + size + record[16:]
+        record, chunk_size = laszip.record_data, struct.pack("<I", reader.header.point_count)
+        laszip.record_data = record[:12] + chunk_size + record[16:]
         reader.laz_backend = laspy.LazBackend.Lazrs
     else:
         (chunk_table,) = np.fromfile(path, "<i8", 1, offset=reader.header.offset_to_point_data)
-        check_whole(int(chunk_table) + 8, path.stat().st_size, "bytes")
+        check_whole(int(chunk_table) + 8, size, "bytes")
+    records = bytearray()
+    try:
+        # In steps, as the file's size does not tell how many points it holds.
+        for step in reader.chunk_iterator(min(size, _POINTS_A_STEP)):
+            records += step.memoryview()
+    except LazrsError as error:
+        if "failed to fill whole buffer" in str(error):
+            raise InputError("it is cut short: its header promises more points") from error
+        raise
+    return np.frombuffer(records, reader.header.point_format.dtype())
 
 
 def is_labelled(path: Path) -> bool:
@@ -91,7 +96,7 @@ def write(path: Path, cloud: Cloud, labelled: bool, like: Path | None) -> None:
     header = _header_of(like) if like else _new_header(xyz, cloud.colors is not None)
     header.generating_software = LABELLED_MARK if labelled else "fspc_ros"
     known = set(header.point_format.dimension_names)
-    fields = {name: values[finite] for name, values in cloud.fields.items()}
+    fields = {_short(name): values[finite] for name, values in cloud.fields.items()}
     header.add_extra_dims(
         [laspy.ExtraBytesParams(name, v.dtype) for name, v in fields.items() if name not in known]
     )
@@ -102,6 +107,11 @@ def write(path: Path, cloud: Cloud, labelled: bool, like: Path | None) -> None:
     for name, values in fields.items():
         las[name] = _fitted(values, header.point_format.dimension_by_name(name))
     las.write(path)
+
+
+def _short(name: str) -> str:
+    """A field's name has 32 bytes."""
+    return name.encode()[:32].decode(errors="ignore")
 
 
 def _header_of(path: Path) -> laspy.LasHeader:

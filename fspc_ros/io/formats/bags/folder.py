@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-BAG_SUFFIXES = (".bag", ".db3", ".mcap")
+BAG_SUFFIXES = (".bag", ".bag.active", ".db3", ".mcap")
 COMPRESSED = ".zstd"  # rosbag2 appends it to a file that it has compressed as a whole.
 _METADATA = "metadata.yaml"
 

@@ -1,0 +1,1 @@
+"""The containers of ROS bags. Use them through `io.bag`."""
