@@ -17,9 +17,9 @@ def failure_text(source: Path | str, error: BaseException) -> str:
     """What to tell the user of an input's failure. A request to stop is raised again."""
     if not is_failure(error):
         raise error
-    is_explained = isinstance(error, FspcError | OSError)
-    text = str(error) if is_explained else f"{type(error).__name__}: {error}"
-    return text if Path(source).name in text else f"{source}: {text}"
+    if isinstance(error, FspcError | OSError):
+        return str(error)
+    return f"{source}: {type(error).__name__}: {error}"
 
 
 class Batch:
@@ -33,7 +33,9 @@ class Batch:
         try:
             yield
         except BaseException as error:
-            typer.echo(f"error: {failure_text(source, error)}", err=True)
+            text = failure_text(source, error)
+            named = text if Path(source).name in text else f"{source}: {text}"
+            typer.echo(f"error: {named}", err=True)
             self._failures += 1
 
     def map(self, work: Callable[[Path], Result], sources: Iterable[Path]) -> dict[Path, Result]:
