@@ -8,7 +8,7 @@ import numpy as np
 from fspc_ros.cli.batch import Batch
 from fspc_ros.cli.console import track
 from fspc_ros.fewshot.bank import Bank
-from fspc_ros.fewshot.labels import Kind, clean_label
+from fspc_ros.fewshot.labels import Kind
 from fspc_ros.training.class_folder import check_classes, list_objects, read_object
 
 
@@ -33,10 +33,10 @@ def read_labelled(
     up: tuple[float, float, float] | None,
 ) -> tuple[list[np.ndarray], list[str]]:
     """Of a bank, only what a user taught: labels that a model gave would be no truth."""
-    classes = [clean_label(name) for name in classes]
     if source.is_dir():
         return read_folder(batch, source, classes, unit, up)[:2]
     bank = Bank(source, must_exist=True)
+    classes = [bank.spelling(name) for name in classes]
     check_classes(classes, bank.counts(), source)
     taught = [
         e for e in bank.exemplars() if e.kind == Kind.TAUGHT and (not classes or e.label in classes)

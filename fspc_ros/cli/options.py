@@ -44,6 +44,13 @@ Topic = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="A bag's cloud or depth topic.  [default: its only one]"),
 ]
+CameraInfo = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="A depth topic's CameraInfo.  [default: the one that fits]"),
+]
+CheckGravity = Annotated[
+    bool, typer.Option(help="Correct a bag's tilted fixed frame, and axes that are not TF's.")
+]
 FixedFrame = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="A bag's z-up TF frame.  [default: map, odom or world]"),
@@ -59,7 +66,9 @@ ObjectUp = Annotated[
 Size = Annotated[
     bool, typer.Option(help="Use objects' metric size. Turn it off for CAD of arbitrary scale.")
 ]
-Unit = Annotated[Literal["m", "cm", "mm", "ft"], typer.Option(help="Unit of length in files.")]
+Unit = Annotated[
+    Literal["m", "cm", "mm", "ft"], typer.Option(help="Unit of length in files and bags.")
+]
 MinRange = Annotated[
     float | None,
     typer.Option(metavar="M", help="Drop points nearer to the sensor.  [default: the preset's]"),

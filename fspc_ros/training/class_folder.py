@@ -7,7 +7,7 @@ import numpy as np
 
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.clouds import KEPT_POINTS, kept_points
-from fspc_ros.fewshot.labels import clean_label
+from fspc_ros.fewshot.labels import Spellings
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.cloud import METRES_PER_UNIT
 from fspc_ros.io.files import declared_up, read_points
@@ -26,7 +26,9 @@ def list_objects(folder: Path, classes: Collection[str] = ()) -> list[tuple[Path
         subfolders = [inner for split in subfolders for inner in _subfolders(split)]
     if not subfolders:
         raise InputError(f"{folder} has no subfolders; put each class's files in one of its name")
-    named = [(subfolder, clean_label(subfolder.name)) for subfolder in subfolders]
+    spelt = Spellings().of
+    named = [(subfolder, spelt(subfolder.name)) for subfolder in subfolders]
+    classes = [spelt(name) for name in classes]
     check_classes(classes, {label for _, label in named}, folder)
     return [
         (path, label)

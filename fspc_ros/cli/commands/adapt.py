@@ -24,6 +24,8 @@ def command(
     ] = False,
     preset: options.Preset = "room",
     topic: options.Topic = None,
+    camera_info: options.CameraInfo = None,
+    check_gravity: options.CheckGravity = True,
     fixed_frame: options.FixedFrame = None,
     up: options.Up = None,
     unit: options.Unit = "m",
@@ -55,7 +57,18 @@ def command(
     settings = segmentation_settings(
         preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
     )
-    recognition = Recognition(known.path, settings, model, device, topic, fixed_frame, up, unit)
+    recognition = Recognition(
+        known.path,
+        settings,
+        model,
+        device,
+        topic,
+        fixed_frame,
+        up,
+        unit,
+        camera_info,
+        check_gravity,
+    )
 
     def objects_of(source: Path) -> list[np.ndarray]:
         if objects:

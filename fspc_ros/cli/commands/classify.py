@@ -27,6 +27,8 @@ def command(
     ] = None,
     whole: Annotated[bool, typer.Option("--whole", help="Each cloud is one object.")] = False,
     topic: options.Topic = None,
+    camera_info: options.CameraInfo = None,
+    check_gravity: options.CheckGravity = True,
     fixed_frame: options.FixedFrame = None,
     up: options.Up = None,
     unit: options.Unit = "m",
@@ -60,7 +62,16 @@ def command(
         preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
     )
     recognition = Recognition(
-        known.path, settings, absolute(model), device, topic, fixed_frame, up, unit
+        known.path,
+        settings,
+        absolute(model),
+        device,
+        topic,
+        fixed_frame,
+        up,
+        unit,
+        camera_info,
+        check_gravity,
     )
     exports = Exports(
         absolute(picture), absolute(labelled), absolute(map), common_root(sources), force

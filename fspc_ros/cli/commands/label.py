@@ -19,6 +19,8 @@ def command(
     ] = None,
     preset: options.Preset = "room",
     topic: options.Topic = None,
+    camera_info: options.CameraInfo = None,
+    check_gravity: options.CheckGravity = True,
     fixed_frame: options.FixedFrame = None,
     up: options.Up = None,
     unit: options.Unit = "m",
@@ -49,5 +51,7 @@ def command(
         preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
     )
     path = Bank(bank).path
-    recognition = Recognition(path, settings, model, device, topic, fixed_frame, up, unit)
+    recognition = Recognition(
+        path, settings, model, device, topic, fixed_frame, up, unit, camera_info, check_gravity
+    )
     Interview(recognition.teacher(), Questionnaire(recognition, source, restart), picture).run()

@@ -17,6 +17,8 @@ def command(
     as_json: options.Json = False,
     index: Annotated[int, typer.Option(min=0, help="Which of a bag's clouds, from 0.")] = 0,
     topic: options.Topic = None,
+    camera_info: options.CameraInfo = None,
+    check_gravity: options.CheckGravity = True,
     up: options.Up = None,
     unit: options.Unit = "m",
     min_range: options.MinRange = None,
@@ -36,7 +38,7 @@ def command(
     settings = segmentation_settings(
         preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
     )
-    scan = nth_scan(scans_as_told(cloud, topic, None, up, unit), index)
+    scan = nth_scan(scans_as_told(cloud, topic, None, up, unit, camera_info, check_gravity), index)
     record = segment_scan(cloud, scan, settings, exports)
     if as_json:
         print(json.dumps(record))

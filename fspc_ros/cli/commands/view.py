@@ -19,6 +19,8 @@ def command(
         int, typer.Option(min=0, max=65535, help="Port on localhost; 0 takes any free one.")
     ] = 8080,
     topic: options.Topic = None,
+    camera_info: options.CameraInfo = None,
+    check_gravity: options.CheckGravity = True,
     fixed_frame: options.FixedFrame = None,
     up: options.Up = None,
     unit: options.Unit = "m",
@@ -42,7 +44,16 @@ def command(
         preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
     )
     choices = Recognition(
-        Bank(bank).path, segmentation, model, device, topic, fixed_frame, up, unit
+        Bank(bank).path,
+        segmentation,
+        model,
+        device,
+        topic,
+        fixed_frame,
+        up,
+        unit,
+        camera_info,
+        check_gravity,
     )
     if len(sources) == 1:  # refuse it here if it's bad, and not on a page with nothing to show
         next(choices.scans(sources[0]), None)
