@@ -1,5 +1,6 @@
 """What `fspc classify` does with one input: its JSON records, and the files that were asked for."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,8 @@ from fspc_ros.geometry.boxes import fit_box
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.sources import is_bag
 from fspc_ros.mapping.view import TrackedObject, View
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Classifying:
                 if record:
                     yield record
                 view = perception.process(scan)
+                if view.notice:
+                    _log.warning("%s: %s", source, view.notice)
                 record = _record(source, number, scan, view)
                 if self.exports.shows_points and view.anchored:
                     trail.add(scan, view.visible)

@@ -138,18 +138,25 @@ class Trail:
         self._share = 1.0
         self._chunks: list[np.ndarray] = []  # x, y, z and the object's id
         self._size = 0
+        self._frame = ""
 
     def add(self, scan: Scan, objects: Sequence[TrackedObject]) -> None:
+        pose = np.eye(4) if scan.pose is None else scan.pose
+        if self._frame in scan.other_poses:  # the map has moved on, as from `odom` to `map`
+            link = pose @ np.linalg.inv(scan.other_poses[self._frame])
+            for chunk in self._chunks:
+                chunk[:, :3] = transform(link, chunk[:, :3])
+        self._frame = scan.fixed_frame
         xyz = scan.xyz.reshape(-1, 3)
         ids = np.full(len(xyz), -1)
         for found in objects:
             ids[found.indices] = found.id
         rows = np.flatnonzero(self._random.random(len(xyz)) < self._share)
-        ranges = np.linalg.norm(xyz[rows].astype(np.float64), axis=1)
+        eye = 0 if scan.viewpoint is None else scan.viewpoint
+        ranges = np.linalg.norm(xyz[rows].astype(np.float64) - eye, axis=1)
         # A registered cloud has no range limit, and its objects may be anywhere.
         reach = ranges[ids[rows] >= 0].max(initial=self._max_range)
         rows = rows[(ranges > 0) & (ranges <= reach)]
-        pose = np.eye(4) if scan.pose is None else scan.pose
         self._chunks.append(np.column_stack([transform(pose, xyz[rows]), ids[rows]]))
         self._size += len(rows)
         while self._size > _TRAIL_POINTS:

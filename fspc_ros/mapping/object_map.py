@@ -39,6 +39,7 @@ class ObjectMap:
         self.links: dict[str, np.ndarray] = {}  # from other frames to this, at its latest scan
         self.home: Home | None = None
         self._aliases: dict[int, int] = {}  # an id that the user may still see, to its heir
+        self._last_shown: set[int] = set()  # ids that stay on show while no frames come
 
     @property
     def has_loaded(self) -> bool:
@@ -50,7 +51,7 @@ class ObjectMap:
     def reported(self) -> list[Track]:
         """Those in sight or remembered, by id."""
         tracks = (self.tracks[number] for number in sorted(self.tracks))
-        return [track for track in tracks if track.visible or self._remembers(track)]
+        return [t for t in tracks if t.visible or t.id in self._last_shown or self._remembers(t)]
 
     def track(self, number: int) -> Track:
         heir = number
@@ -64,6 +65,7 @@ class ObjectMap:
         self, update: Update, segments: list[Segment], sight: Sight, reach: float
     ) -> list[Track]:
         """Take in one frame, which sees `reach` metres. Returns the objects that it confirmed."""
+        self._last_shown.clear()
         # The rest cost a frame nothing more than this, however large the map.
         near = [
             track
@@ -110,16 +112,21 @@ class ObjectMap:
             kept.sightings += retired.sightings
             kept.confirmed |= retired.confirmed
             if retired.evidence.lessons:  # the later word, which must find the earlier to correct
-                later = retired.evidence.lessons
-                retired.evidence.lessons = kept.evidence.lessons
-                retired.evidence.note_lesson(later)
-                kept.evidence = retired.evidence
+                kept.evidence, retired.evidence = retired.evidence, kept.evidence
+            kept.evidence.inherit(retired.evidence)
             kept.changed()
 
     def lose_sight(self) -> None:
         """Nothing is visible until the next update says so."""
+        self._last_shown.clear()
         for track in self.tracks.values():
             track.lose_sight()
+
+    def wait(self) -> None:
+        """`lose_sight`, but the last frame's objects are still reported, so they can be taught."""
+        shown = {track.id for track in self.reported()}
+        self.lose_sight()
+        self._last_shown = shown
 
     def _remembers(self, track: Track) -> bool:
         return self.anchored and track.confirmed and not (track.missing or track.passing)
@@ -143,7 +150,9 @@ class ObjectMap:
             host.sightings += guest.sightings
             host.confirmed, host.loaded = True, guest.loaded
         if guest.evidence.taught and not host.evidence.taught:
-            host.evidence = guest.evidence
+            host.evidence, guest.evidence = guest.evidence, host.evidence
+        if doubled or retired != guest.id:  # one object, and not a part of it
+            host.evidence.inherit(guest.evidence)
         host.shape = joined(host.shape, guest.shape, update.grid.cell)
         host.refit(update.upright, update.grid.cell)
         self._alias(retired, host.id)

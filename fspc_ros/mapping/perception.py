@@ -77,6 +77,8 @@ class Perception:
         frame = self.pipeline.analyse(arrival.xyz, scan.up)
         with self._lock:
             confirmed = self._mapper.finish(arrival, frame)
+            if arrival.tick.rewound:
+                self._forgetting.map_cleared()
             if arrival.jump is not None:
                 self._forgetting.map_moved(self._mapper.map, arrival.jump)
             features = [track.best_glimpse().features for track in confirmed]
@@ -116,7 +118,7 @@ class Perception:
     def lose_sight(self) -> None:
         """No scan is coming: until the next one, no object is visible."""
         with self._lock:
-            self._mapper.map.lose_sight()
+            self._mapper.map.wait()
             self._show(self._view)
 
     def forget(self, object_id: int) -> None:

@@ -11,6 +11,7 @@ from vision_msgs.msg import LabelInfo, VisionClass
 from fspc_ros.compute import limit_threads
 from fspc_ros.config.semantics import LabellerNodeSettings
 from fspc_ros.fewshot.bank import Bank
+from fspc_ros.fewshot.bank_file import BankError
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.fewshot.teacher import Teacher
 from fspc_ros.io.pointcloud2 import decode, decode_colors, pack_rgb
@@ -71,7 +72,10 @@ class MapLabeller:
         """The model, or else whatever the bank has been taught by now."""
         if isinstance(self._source, PointLabeller):
             return self._source
-        self._source.refresh()
+        try:
+            self._source.refresh()
+        except BankError as error:
+            self._log.warning(f"Serving what was taught so far: {error}")
         return PointLabeller.untrained(self._source.classifier)
 
     def _explain_silence(self) -> None:

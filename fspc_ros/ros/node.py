@@ -163,7 +163,7 @@ class Recogniser:
             self._sensor.switch(self._warm and not self._paused)
         if self._paused:
             with self._looking:
-                self._lose_sight()
+                self._perception.lose_sight()
         return "paused" if self._paused else "running"
 
     def _reconfigure(self) -> None:
@@ -183,12 +183,7 @@ class Recogniser:
         with self._looking:
             patience = max(_BLIND_SECONDS, _BLIND_PERIODS * min(self._periods))
             if monotonic() - self._last_frame > patience:
-                self._lose_sight()
-
-    def _lose_sight(self) -> None:
-        # Without a fixed frame only visible objects are kept, and a user may yet click on one.
-        if self._perception.view().anchored:
-            self._perception.lose_sight()
+                self._perception.lose_sight()
 
     def _report(self) -> None:
         if self._perception.bank_fault:

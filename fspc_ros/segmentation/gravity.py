@@ -26,6 +26,13 @@ def up_candidates(patches: Patches, flags: np.ndarray) -> tuple[np.ndarray, np.n
     return directions, _evidence(directions, centres, normals, areas, flags)
 
 
+def upside_down(features: np.ndarray) -> np.ndarray:
+    """The features as they would be with the camera rolled by half a turn."""
+    rolled = features.copy()
+    rolled[:, [_BINS + 8, _BINS + 12]] *= -1  # the gaze's x, and up's y
+    return rolled
+
+
 @kernel
 def _dot(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
     return a[i, 0] * b[j, 0] + a[i, 1] * b[j, 1] + a[i, 2] * b[j, 2]

@@ -11,7 +11,7 @@ from fspc_ros.geometry.grouping import look_up
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.geometry.voxels import Voxels
 from fspc_ros.segmentation.graph import setting_flags
-from fspc_ros.segmentation.gravity import up_candidates
+from fspc_ros.segmentation.gravity import up_candidates, upside_down
 from fspc_ros.segmentation.network import SegmenterNet, Structure, load_network
 from fspc_ros.segmentation.noise import is_backdrop, is_scatter
 from fspc_ros.segmentation.parts import parts_of
@@ -21,6 +21,7 @@ from fspc_ros.segmentation.sampling import Sample, sample_cloud
 
 _LEAST_WHOLENESS = 0.2  # below it, a part is most likely a scrap of something larger
 _MOST_AT_BORDER = 0.4
+_ROLL_PENALTY = 1.0  # in logits: most cameras are upright
 _NOTHING = Judgement(
     np.empty(0, np.int32), np.empty((0, len(Structure))), np.empty(0), np.empty(0), ()
 )
@@ -100,7 +101,10 @@ class Segmenter:
         if not len(patches.areas):
             return np.array([0.0, 0.0, 1.0])
         directions, features = up_candidates(patches, flags)
-        return directions[int(self._network.up(features).argmax())]
+        scores = self._network.up(features)
+        if flags[0]:  # A view, whose camera may be mounted upside down.
+            scores = np.maximum(scores, self._network.up(upside_down(features)) - _ROLL_PENALTY)
+        return directions[int(scores.argmax())]
 
     def _number_objects(
         self, sample: Sample, judgement: Judgement, part_of_voxel: np.ndarray

@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -51,12 +50,11 @@ def test_every_comparison_runs_on_a_folder(fspc, folder):
     assert tables["supervised"][0]["labelled"] == 16
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_report_stands_alone_and_shows_labels_as_text(fspc, folder):
+def test_the_report_stands_alone_and_shows_labels_as_text(chromium, fspc, folder):
     assert ODD_LABEL in fspc("evaluate", "objects", folder, "--repeats", 1).out
     requests = []
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
         page.on("request", lambda request: requests.append(request.url))
         page.goto(Path("objects.html").resolve().as_uri())
         assert ODD_LABEL in page.locator("td").all_inner_texts()

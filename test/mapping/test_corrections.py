@@ -160,3 +160,13 @@ def test_a_lesson_reaches_the_heir_of_an_object_that_merged_during_the_write(sta
     )
     (bench,) = stage.perception.view().objects
     assert (bench.id, bench.label, bench.taught) == (lesson.object_id, "bench", True)
+
+
+def test_undoing_forget_brings_nothing_back_from_before_a_rewind(stage):
+    stage.show(5)
+    post = stage.object("post").id
+    stage.perception.forget(post)
+    stage.stamp -= 50
+    stage.show(12, at=AWAY)
+    assert "cleared" in stage.perception.undo()
+    assert post not in ids(stage)

@@ -209,6 +209,13 @@ def test_nothing_is_visible_once_the_node_is_paused_or_the_sensor_dies(live, pau
     np.testing.assert_allclose(xyz_of(objects[0].pose.position), stage.POST, atol=0.15)
 
 
+def test_without_tf_a_paused_node_keeps_its_last_objects_for_teaching(live):
+    live.show()
+    live.ask("fspc/pause", SetBool, data=True)
+    assert [each.visible for each in live.find().objects] == [False] * 3
+    assert live.teach("post", point=point_in(live.frame, stage.in_camera(stage.POST))).success
+
+
 def test_a_node_that_is_paused_while_it_warms_up_stays_paused(probe):
     probe.launch(bank=probe.bank)
     probe.ask("fspc/pause", SetBool, data=True)

@@ -1,7 +1,6 @@
 """`fspc view` in a real, headless Chromium."""
 
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -49,10 +48,7 @@ def url(tmp_path):
 
 
 @pytest.fixture
-def page():
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.skip("needs Chromium")
+def page(chromium):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=chromium, args=["--enable-unsafe-swiftshader"]

@@ -1,0 +1,13 @@
+import numpy as np
+from numpy.testing import assert_allclose
+
+from fspc_ros.cli.exports import Trail
+from fspc_ros.io.cloud import Scan
+
+
+def test_a_bags_points_follow_its_map_from_odom_to_map():
+    xyz, map_from_odom = np.array([[1.0, 2.0, 0.5]]), np.eye(4) + 7 * np.eye(4, k=3)
+    trail = Trail(max_range=10)
+    trail.add(Scan(xyz, pose=np.eye(4), fixed_frame="odom"), [])
+    trail.add(Scan(xyz, pose=map_from_odom, fixed_frame="map", other_poses={"odom": np.eye(4)}), [])
+    assert_allclose(trail.scene([])[0], [[8, 2, 0.5]] * 2)
