@@ -53,7 +53,18 @@ def command(
     settings = segmentation_settings(
         preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
     )
-    recognition = Recognition(known.path, settings, model, device, topic, fixed_frame, up, unit, camera_info, check_gravity)
+    recognition = Recognition(
+        known.path,
+        settings,
+        model,
+        device,
+        topic,
+        fixed_frame,
+        up,
+        unit,
+        camera_info,
+        check_gravity,
+    )
     before = {each.id: each.label for each in known.exemplars()}
     if object_id is None and at is None:
         taught = teach_files(recognition, label, sources)
