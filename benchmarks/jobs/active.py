@@ -14,8 +14,7 @@ from benchmarks.report import Row
 from benchmarks.timing import timed, timed_apart
 from fspc_ros import FewShotClassifier
 from fspc_ros.config.classifier import Strategy
-from fspc_ros.evaluation.learners import PointLearner
-from fspc_ros.evaluation.random_forest import TREES
+from fspc_ros.evaluation.learners import TREES, PointLearner
 from fspc_ros.evaluation.simulated_rooms import NAMES, simulated_rooms
 from fspc_ros.fewshot.support import Support
 from fspc_ros.semantics.point_features import point_features

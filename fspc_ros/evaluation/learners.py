@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+import numba
 import numpy as np
+from sklearn.ensemble import RandomForestClassifier
 
 from fspc_ros.config.classifier import Strategy
-from fspc_ros.evaluation.random_forest import grow_forest
 from fspc_ros.fewshot.adaptation import by_relaxed_transport, neighbours_in, transfer, weighed
 from fspc_ros.fewshot.head import Head
 from fspc_ros.fewshot.prior import Prior
@@ -17,6 +18,7 @@ from fspc_ros.fewshot.support import Support
 from fspc_ros.semantics.forest import Forest
 
 Generator = np.random.Generator
+TREES = 50
 _EVEN_AT = 100  # target labels at which their forest and the adapted one have an equal say
 _LEAST_SOURCE_SAY = 1 / 6
 
@@ -105,6 +107,14 @@ class _ForestModel:
         # A forest is a little unsure of many points, so sharpen its doubt.
         worth = doubt(probabilities) ** 2
         return choose(strategy, probabilities, pool, count, rng, self.labelled, worth)
+
+
+def grow_forest(support: Support, rng: Generator) -> Forest:
+    forest = RandomForestClassifier(
+        TREES, n_jobs=numba.get_num_threads(), random_state=rng.integers(2**31)
+    )
+    forest.fit(support.features, support.classes, support.weights)
+    return Forest.of(forest, support.class_count)
 
 
 def _without_empty_classes(support: Support) -> tuple[np.ndarray, Support]:

@@ -4,14 +4,15 @@ The definitions are those of Weinmann et al., "Semantic point cloud interpretati
 neighborhoods, relevant features and efficient classifiers", 2015.
 """
 
-from functools import partial
+import math
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.eigen import eigh3
 from fspc_ros.geometry.jit import kernel
-from fspc_ros.geometry.nearest import visit_neighbourhoods
+from fspc_ros.geometry.sharing import share
 
 FEATURE_NAMES = (
     "eigenvalue 1",
@@ -29,6 +30,7 @@ FEATURE_NAMES = (
     "sphericity",
 )
 NORMAL_AND_CURVATURE = slice(3, 7)
+_POINTS_A_SEARCH = 4096  # which bounds the memory
 
 
 def point_features(xyz: np.ndarray, neighbours: int = 30) -> np.ndarray:
@@ -46,7 +48,15 @@ def point_features(xyz: np.ndarray, neighbours: int = 30) -> np.ndarray:
         return features
     points = np.require(xyz, np.float64, ["C", "A", "W"])
     features = np.empty((len(points), len(FEATURE_NAMES)), np.float32)
-    visit_neighbourhoods(points, neighbours, partial(_describe_all, points, features))
+    tree = cKDTree(points, leafsize=32, balanced_tree=False)
+
+    def describe(piece: int) -> None:
+        # In the tree's order, so that successive searches find their leaves in the cache.
+        rows = tree.indices[piece * _POINTS_A_SEARCH : (piece + 1) * _POINTS_A_SEARCH]
+        _, members = tree.query(points[rows], min(neighbours, len(points)))
+        _describe_all(points, features, rows, members.reshape(len(rows), -1))
+
+    share(describe, math.ceil(len(points) / _POINTS_A_SEARCH))
     return features
 
 
