@@ -12,10 +12,42 @@ from fspc_ros.segmentation import context
 from fspc_ros.segmentation.patches import Patches, slots_in_other_patches
 from fspc_ros.segmentation.viewpoint import nearness_to_border
 
-# Columns of `Parts.sums`. The first ten are area and the area-weighted moments of position; all
-# but VOXELS are weighted by area.
-AREA, VOXELS, NORMAL, TRAITS, CONTEXT = 0, 10, 11, 14, 22
-AT_BORDER = CONTEXT - 1  # the last trait: 4 at the border of a view
+
+class VoxelTerms(NamedTuple):
+    """What a voxel adds to the first columns of `Parts.sums`, each times its area.
+
+    The factors bring the traits to about the range of the network's other inputs.
+    """
+
+    area: float  # 1; the next nine are the moments of position
+    x: float
+    y: float
+    z: float
+    xx: float
+    xy: float
+    xz: float
+    yy: float
+    yz: float
+    zz: float
+    voxels: float  # 1 / area, so that the sum counts them
+    normal_x: float
+    normal_y: float
+    normal_z: float
+    levelness: float  # the first trait: the network sees the mean of each from here on
+    is_level: float
+    is_upright: float
+    agreement: float  # the cosine between its normal and its patch's
+    roughness: float
+    rim: float
+    coarseness: float  # from the spacing of voxels
+    at_border: float  # 4 at the border of a view
+
+
+# Columns of `Parts.sums`: those terms, then the context.
+AREA, VOXELS, NORMAL, TRAITS, AT_BORDER = map(
+    VoxelTerms._fields.index, ("area", "voxels", "normal_x", "levelness", "at_border")
+)
+CONTEXT = len(VoxelTerms._fields)
 SUMS = CONTEXT + context.COLUMNS
 # Columns of `Parts.contact_sums`, summed over the border voxels.
 BORDER, POSITION, CONTACT_TRAITS, CONTACT_SUMS = 0, 1, 4, 10
@@ -93,11 +125,13 @@ def _summarise(
         nx, ny, nz = normals[voxel, 0] * 1.0, normals[voxel, 1] * 1.0, normals[voxel, 2] * 1.0
         spacing = f64(surface.spacing[voxel])
         area = spacing * spacing
-        terms = (
-            1.0, x, y, z, x * x, x * y, x * z, y * y, y * z, z * z, 1 / area, nx, ny, nz,
-            abs(nz), 1.0 * (abs(nz) > 0.9), 1.0 * (abs(nz) < 0.2), abs(agreement),
-            2.0 * surface.roughness[voxel], 4.0 * surface.rim[voxel], 4 * np.sqrt(spacing),
-            4.0 * at_border[voxel],
+        terms = VoxelTerms(
+            area=1.0, x=x, y=y, z=z, xx=x * x, xy=x * y, xz=x * z, yy=y * y, yz=y * z, zz=z * z,
+            voxels=1 / area, normal_x=nx, normal_y=ny, normal_z=nz, levelness=abs(nz),
+            is_level=1.0 * (abs(nz) > 0.9), is_upright=1.0 * (abs(nz) < 0.2),
+            agreement=abs(agreement), roughness=2.0 * surface.roughness[voxel],
+            rim=4.0 * surface.rim[voxel], coarseness=4 * np.sqrt(spacing),
+            at_border=4.0 * at_border[voxel],
         )  # fmt: skip
         for column in range(CONTEXT):
             sums[patch, column] += area * terms[column]
