@@ -8,6 +8,7 @@ from fspc_ros.segmentation.graph import SETTINGS
 from fspc_ros.segmentation.patches import Patches
 
 _MAIN_NORMALS = 5
+_SEEDS = 48  # the heaviest patches, whose normals are tried
 _HEIGHT_EDGES = np.array([-0.06, 0.06, 0.2, 0.4, 0.6, 0.85, 1.2, 1.7, 2.3])  # above the bottom
 _ATTITUDES = 4  # facing up, facing down, upright, slanted
 _BINS = (len(_HEIGHT_EDGES) + 1) * _ATTITUDES
@@ -21,7 +22,8 @@ def up_candidates(patches: Patches, flags: np.ndarray) -> tuple[np.ndarray, np.n
     kept = slice(None, None, 1 + len(patches.areas) // _MOST_PATCHES)
     centres, normals = patches.centres[kept].astype(float), patches.normals[kept].astype(float)
     areas = patches.areas[kept].astype(float)
-    axes = _axes(normals, areas * np.maximum(1 - 3 * patches.roughness[kept], 0.01))
+    weights = areas * np.maximum(1 - 3 * patches.roughness[kept], 0.01)
+    axes = _axes(normals, weights, np.argsort(weights)[-_SEEDS:].copy())
     directions = np.concatenate([axes, -axes])
     return directions, _evidence(directions, centres, normals, areas, flags)
 
@@ -39,11 +41,10 @@ def _dot(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
 
 
 @kernel
-def _axes(normals: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _axes(normals: np.ndarray, weights: np.ndarray, heaviest: np.ndarray) -> np.ndarray:
     """The commonest normals, the line where two such walls would meet, and the frame's y and z."""
     axes = np.zeros((_MAIN_NORMALS + 3, 3))
     left = weights.copy()
-    heaviest = np.argsort(weights)[-48:]
     for axis in range(_MAIN_NORMALS):
         most = -1.0
         for seed in heaviest:
@@ -59,7 +60,9 @@ def _axes(normals: np.ndarray, weights: np.ndarray) -> np.ndarray:
     for column in range(3):
         j, k = (column + 1) % 3, (column + 2) % 3
         axes[-3, column] = axes[0, j] * axes[1, k] - axes[0, k] * axes[1, j] + 1e-9
-    axes[-3] /= np.sqrt(_dot(axes, -3, axes, -3))
+    length = np.sqrt(_dot(axes, len(axes) - 3, axes, len(axes) - 3))
+    for column in range(3):
+        axes[-3, column] /= length
     axes[-2, 1] = axes[-1, 2] = 1.0
     for axis in range(len(axes)):
         for tolerance in (0.2, 0.1, 0.06):
