@@ -1,32 +1,55 @@
-"""Where the work runs: the torch device and the number of CPU threads."""
+"""Where the work runs: the device and the number of CPU threads. Only a GPU loads torch."""
 
+import ctypes
 import logging
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import numba
-import torch
-from threadpoolctl import threadpool_limits
+import scipy.linalg  # noqa: F401 (SciPy's own BLAS must be loaded to be found below)
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from fspc_ros.errors import InputError
 
 
-def pick_device(name: str = "auto") -> torch.device:
-    """`auto` takes CUDA when it is present and works."""
+def pick_device(name: str = "auto") -> str:
+    """A torch device's name. `auto` takes CUDA when it is present and works."""
     if name == "auto":
-        if not torch.cuda.is_available():
-            return torch.device("cpu")
+        if not _has_gpu():
+            return "cpu"
         try:
             return pick_device("cuda")
         except InputError as error:
             logging.getLogger(__name__).warning("Using the CPU: %s", error)
-            return torch.device("cpu")
+            return "cpu"
     if name.partition(":")[0] not in ("cpu", "cuda"):
         raise InputError(f"device {name!r} is not one of auto, cpu, cuda")
-    if name != "cpu":
-        _check_gpu(name)
-    return torch.device(name)
+    if name.startswith("cpu"):
+        return "cpu"
+    _check_gpu(name)
+    return name
+
+
+def _has_gpu() -> bool:
+    """Ask the driver first, as importing torch takes a second and 180 MB."""
+    if "torch" not in sys.modules and not Path("/dev/kfd").exists():  # That is AMD's driver.
+        try:
+            if ctypes.CDLL("libcuda.so.1").cuInit(0) != 0:
+                return False
+        except OSError:
+            return False
+    import torch
+
+    return torch.cuda.is_available()
 
 
 def _check_gpu(name: str) -> None:
+    import torch
+
     if not torch.cuda.is_available():
         raise InputError(
             f"device {name!r} was asked for, but torch {torch.__version__} sees no GPU"
@@ -43,5 +66,50 @@ def _check_gpu(name: str) -> None:
 def limit_threads(count: int) -> None:
     """Bound Numba, torch and BLAS together. Numba's bound is per thread, so call this in each."""
     numba.set_num_threads(min(count, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
-    torch.set_num_threads(count)
-    threadpool_limits(count)
+    # For torch and scikit-learn, which read these if they are imported later.
+    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(count)
+    if "torch" in sys.modules:
+        sys.modules["torch"].set_num_threads(count)
+    _BLAS.limit(count)
+    threadpool_limits(count, "openmp")
+
+
+class _Blas:
+    """BLAS has one thread count for the whole process, so the threads that lower it share this."""
+
+    def __init__(self) -> None:
+        self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+        self._lock, self._users = threading.Lock(), 0
+        self._usual: list[int] = []
+
+    def limit(self, count: int) -> None:
+        with self._lock:
+            self._usual = [count] * len(self._libraries)
+            self._apply()
+
+    @contextmanager
+    def on_one_thread(self) -> Iterator[None]:
+        """For a frame's small products: waking BLAS's threads costs more than they save.
+
+        They would also spin on a core afterwards, and stall the frame when one is held up.
+        """
+        self._count_users(+1)
+        try:
+            yield
+        finally:
+            self._count_users(-1)
+
+    def _count_users(self, change: int) -> None:
+        with self._lock:
+            if not self._users:
+                self._usual = [library.num_threads for library in self._libraries]
+            self._users += change
+            self._apply()
+
+    def _apply(self) -> None:
+        for library, count in zip(self._libraries, self._usual, strict=True):
+            library.set_num_threads(1 if self._users else count)
+
+
+_BLAS = _Blas()
+one_blas_thread = _BLAS.on_one_thread

@@ -1,8 +1,14 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from fspc_ros.compute import pick_device
+from fspc_ros.compute import one_blas_thread, pick_device
 from fspc_ros.errors import InputError
 from fspc_ros.features.encoder import Encoder
 
@@ -20,7 +26,7 @@ def gpu_without_kernels(monkeypatch):
 
 
 def test_auto_takes_the_cpu_if_torch_cannot_use_the_gpu(gpu_without_kernels, caplog):
-    assert str(pick_device("auto")) == "cpu"
+    assert pick_device("auto") == "cpu"
     assert caplog.text.count(NO_KERNELS) == 1
 
 
@@ -33,7 +39,27 @@ def test_a_gpu_that_fails_later_leaves_the_work_to_the_cpu(gpu_without_kernels, 
     clouds = [np.random.default_rng(0).random((200, 3))]
     encoder = Encoder(device="cpu")
     expected = encoder.encode(clouds)
-    encoder.device = torch.device("cuda")
+    encoder.device = "cuda"
     for _ in range(2):
         np.testing.assert_array_equal(encoder.encode(clouds), expected)
     assert caplog.text.count(NO_KERNELS) == 1
+
+
+def test_blas_gets_its_threads_back_when_the_last_user_is_done():
+    def counts():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    with threadpool_limits(2), ThreadPoolExecutor(1) as pool:
+        with one_blas_thread():
+            assert pool.submit(one_blas_thread()(counts)).result() == {1}
+            assert counts() == {1}
+        assert counts() == {2}
+
+
+def test_a_thread_limit_holds_for_a_torch_that_is_imported_later():
+    program = (
+        "from fspc_ros.compute import limit_threads; limit_threads(1);"
+        "import torch; print(torch.get_num_threads())"
+    )
+    wide = os.environ | {"OMP_NUM_THREADS": "2"}
+    assert subprocess.check_output([sys.executable, "-c", program], env=wide) == b"1\n"

@@ -13,6 +13,7 @@ from benchmarks.timing import timed, timed_apart
 from fspc_ros.features.encoder import Encoder
 from fspc_ros.features.model import SHIPPED, load_encoder
 from fspc_ros.features.sampling import pack
+from fspc_ros.networks.trainable import trainable
 
 _SIDE = 2048  # of the square float32 matrices
 
@@ -37,7 +38,7 @@ def run(options: Options) -> Iterator[Row]:
 
 def _operations_an_object() -> int:
     """Only matrix products count, whereas the time also holds sampling, pooling and the rest."""
-    model = load_encoder(SHIPPED)[0]
+    model = trainable(load_encoder(SHIPPED)[0])
     inputs, sizes = model.architecture.prepare(*pack(objects(1)[0]))
     with torch.no_grad(), FlopCounterMode(display=False) as counter:
         model(torch.from_numpy(inputs), torch.from_numpy(sizes), True)

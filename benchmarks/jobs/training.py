@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import torch
 
 from benchmarks.baselines.pointnet import StockTrainer
 from benchmarks.inputs import objects
@@ -11,6 +10,7 @@ from benchmarks.options import Options
 from benchmarks.report import Row
 from benchmarks.timing import Timing, timed, timed_apart
 from fspc_ros.features.model import EncoderModel
+from fspc_ros.networks.trainable import trainable
 from fspc_ros.training.augment import RecordedObject
 from fspc_ros.training.loop import train
 from fspc_ros.training.objectives import Classification, Contrast
@@ -28,13 +28,13 @@ def run(options: Options) -> Iterator[Row]:
 
 def _steps(name: str, clouds: list[np.ndarray], classes: np.ndarray, steps: int) -> Timing:
     """The mean step of a short run, the making of its optimizer included."""
-    model = EncoderModel(name)
+    model = trainable(EncoderModel(name))
     sources = [RecordedObject(str(c), x, False) for c, x in zip(classes, clouds, strict=True)]
     views = gather_views(sources, 2, model.architecture.prepare, model.architecture.reach, 0, 1)
     # A contrastive batch holds two views of each object.
     recipe, batch = (
         (Contrast, len(clouds) // 2) if name == "cells" else (Classification, len(clouds))
     )
-    objective = recipe(model, views, batch, torch.device("cpu"))
+    objective = recipe(model, views, batch, "cpu")
     whole = timed(lambda count: train(objective, objective, count, reports=1), [2, steps])
     return Timing([whole.median / steps], whole.megabytes)

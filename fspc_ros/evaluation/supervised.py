@@ -10,6 +10,7 @@ from torch.nn.functional import cross_entropy
 from fspc_ros.features.published import PublishedPointNet
 from fspc_ros.features.sampling import MAX_POINTS, pack
 from fspc_ros.networks.layers import mlp
+from fspc_ros.networks.trainable import trainable
 from fspc_ros.training.loop import train
 
 _BATCH = 32
@@ -23,7 +24,7 @@ def supervised_predictions(
     labels: np.ndarray,
     queries: Sequence[np.ndarray],
     steps: int,
-    device: torch.device,
+    device: str,
     seed: int = 0,
     progress: str | None = None,
 ) -> np.ndarray:
@@ -31,8 +32,10 @@ def supervised_predictions(
     names, classes = np.unique(labels, return_inverse=True)
     points, targets = _in_unit_sphere(clouds).to(device), torch.tensor(classes, device=device)
     torch.manual_seed(seed)
-    body = PublishedPointNet()
-    head = nn.Sequential(mlp(body.width, 512, 256), nn.Dropout(0.3), nn.Linear(256, len(names)))
+    body = trainable(PublishedPointNet())
+    head = nn.Sequential(
+        trainable(mlp(body.width, 512, 256)), nn.Dropout(0.3), nn.Linear(256, len(names))
+    )
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
         rows = torch.tensor(rng.integers(len(points), size=_BATCH), device=device)

@@ -1,6 +1,5 @@
 """Object clouds to feature vectors."""
 
-import copy
 import hashlib
 import logging
 import math
@@ -8,17 +7,16 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import torch
 
 from fspc_ros import __version__
-from fspc_ros.compute import pick_device
+from fspc_ros.compute import one_blas_thread, pick_device
 from fspc_ros.features.model import SHIPPED, EncoderModel, Reference, load_encoder
 from fspc_ros.features.sampling import pack
 from fspc_ros.features.size import SIZE_COLUMNS, size_code
 from fspc_ros.geometry.sharing import share
-from fspc_ros.networks.layers import fold_batch_norm
 
 _BATCH = 256  # Objects prepared at once, which bounds the memory of a long list.
 _log = logging.getLogger(__name__)
@@ -34,11 +32,11 @@ class Encoder:
         path = Path(model).expanduser() if model else SHIPPED
         modified = path.stat().st_mtime_ns if path.is_file() else 0
         loaded = _loaded(path.resolve(), modified)
-        self._model, self._compiled, self._reference, self.fingerprint = loaded
+        self._model, self._reference, self.fingerprint = loaded
         self.dimension = self._model.dimension + SIZE_COLUMNS
         self.size_columns = SIZE_COLUMNS
         self.device = pick_device(device)
-        self._halved: EncoderModel | None = None
+        self._halved: Any = None  # The model on the GPU.
 
     def encode(self, clouds: Sequence[np.ndarray], use_size: bool = True) -> np.ndarray:
         """Features (N, dimension) float32 of clouds (n, 3) in metres with z up.
@@ -50,7 +48,7 @@ class Encoder:
         for start in range(0, len(clouds), _BATCH):
             stop = min(start + _BATCH, len(clouds))
             parts = _parts(start, stop, self._model.architecture.cpu_batch)
-            found = None if self.device.type == "cpu" else self._on_gpu(clouds, parts, use_size)
+            found = None if self.device == "cpu" else self._on_gpu(clouds, parts, use_size)
             features[start:stop] = self._on_cpu(clouds, parts, use_size) if found is None else found
         return features
 
@@ -62,12 +60,13 @@ class Encoder:
     def _prepared(self, clouds: Sequence[np.ndarray], part: slice) -> tuple[np.ndarray, np.ndarray]:
         return self._model.architecture.prepare(*pack(clouds[part], part.start))
 
+    @one_blas_thread()
     def _on_cpu(
         self, clouds: Sequence[np.ndarray], parts: list[slice], use_size: bool
     ) -> np.ndarray:
         def describe(piece: int) -> np.ndarray:
             inputs, sizes = self._prepared(clouds, parts[piece])
-            return _with_size(self._compiled(inputs, sizes, use_size), sizes, use_size)
+            return _with_size(self._model(inputs, sizes, use_size), sizes, use_size)
 
         return np.concatenate(share(describe, len(parts)))
 
@@ -75,6 +74,8 @@ class Encoder:
         self, clouds: Sequence[np.ndarray], parts: list[slice], use_size: bool
     ) -> np.ndarray | None:
         """None if the GPU fails, after which this encoder stays on the CPU."""
+        import torch
+
         prepared = share(lambda piece: self._prepared(clouds, parts[piece]), len(parts))
         inputs, sizes = map(np.concatenate, zip(*prepared, strict=True))
         device = self.device
@@ -86,7 +87,7 @@ class Encoder:
         except RuntimeError as error:
             reason = str(error).partition("\n")[0]
             _log.warning("Describing objects on the CPU from now on, as the GPU failed: %s", reason)
-            self.device, self._halved = torch.device("cpu"), None
+            self.device, self._halved = "cpu", None
             return None
         return _with_size(shapes.numpy(), sizes, use_size)
 
@@ -103,18 +104,20 @@ def _with_size(shapes: np.ndarray, sizes: np.ndarray, use_size: bool) -> np.ndar
     return np.hstack([shapes, size_code(sizes) * np.float32(use_size)])
 
 
-def _in_half_precision(model: EncoderModel, device: torch.device) -> EncoderModel:
+def _in_half_precision(model: EncoderModel, device: str) -> Any:
     """The projection stays in float32, as it magnifies small differences."""
-    model = copy.deepcopy(model).to(device)
-    model.network.half()
-    return model
+    from fspc_ros.networks.trainable import fold_batch_norm, trainable
+
+    module = trainable(model)
+    fold_batch_norm(module)
+    module.to(device).network.half()
+    return module
 
 
 @lru_cache(maxsize=4)
-def _loaded(path: Path, _modified: int) -> tuple[EncoderModel, EncoderModel, Reference, str]:
-    """The model in torch and compiled, its references, and its fingerprint."""
+def _loaded(path: Path, _modified: int) -> tuple[EncoderModel, Reference, str]:
+    """The model, its references, and its fingerprint."""
     model, reference = load_encoder(path)
-    fold_batch_norm(model)
     # The release counts too, as the inputs and the size code are not in the file.
     digest = hashlib.sha256(__version__.encode() + path.read_bytes())
-    return model, model.compiled(), reference, digest.hexdigest()[:16]
+    return model, reference, digest.hexdigest()[:16]

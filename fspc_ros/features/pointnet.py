@@ -2,18 +2,17 @@
 
 from typing import Any
 
-import torch
-from torch import nn
+import numpy as np
 
 from fspc_ros.features.inputs import CELL, CHANNELS, DIAGONAL, PLACE
-from fspc_ros.networks.layers import mlp
+from fspc_ros.networks.layers import Network, mlp
 from fspc_ros.networks.operations import Values, joined, largest, mean, rectified
 
 _MEASURED = (0, 1, 2, DIAGONAL)  # Among the log sizes; first come the box's sides.
-_KNOTS = torch.arange(-4.5, 1.6, 0.5)  # Log metres: 1 cm to 4.5 m.
+_KNOTS = np.arange(-4.5, 1.6, 0.5, dtype=np.float32)  # Log metres: 1 cm to 4.5 m.
 
 
-class CellPointNet(nn.Module):
+class CellPointNet(Network):
     """`network_inputs` to features, of which the last `summary` are what the losses shape.
 
     The pooled features before them are less specialised, and the projection draws on both.
@@ -21,14 +20,12 @@ class CellPointNet(nn.Module):
 
     summary = 384
     width = 2 * 384 + summary
-    knots: Any
 
     def __init__(self) -> None:
-        super().__init__()
         self.points = mlp(CHANNELS, 48, 64)
         self.cells = mlp(64 + PLACE, 128, 384)
         self.whole = mlp(2 * 384 + len(_MEASURED) * len(_KNOTS), self.summary)
-        self.register_buffer("knots", _KNOTS.clone(), persistent=False)
+        self._knots: Any = _KNOTS  # An attribute, so that it becomes a tensor with the rest.
 
     def forward(self, samples: Values, sizes: Values, sized: Values | float) -> Values:
         """`sized` is 1, or 0 to hide the sizes; it may differ by object, as (B, 1)."""
@@ -40,5 +37,5 @@ class CellPointNet(nn.Module):
 
     def _size_bins(self, sizes: Values) -> Values:
         """Each size shared between the two knots around it."""
-        gaps = sizes[:, _MEASURED, None].clip(-4.5, 1.5) - self.knots
+        gaps = sizes[:, _MEASURED, None].clip(-4.5, 1.5) - self._knots
         return rectified(2 - 4 * abs(gaps)).reshape(len(sizes), -1)

@@ -5,11 +5,13 @@ exemplar's leave-one-out answer.
 """
 
 import numpy as np
+from scipy.linalg import cho_solve, cholesky, lapack
 
-from fspc_ros.fewshot.cholesky import factor_of, inverse_diagonal, solve
+from fspc_ros.compute import one_blas_thread
 from fspc_ros.fewshot.prior import Prior
 from fspc_ros.fewshot.support import Support
 from fspc_ros.fewshot.vectors import products
+from fspc_ros.geometry.jit import floats
 
 MAX_ANCHORS = 400  # or one a class
 _SHARPNESS = 2.5  # of the kernel exp(sharpness * (cosine - 1))
@@ -19,6 +21,7 @@ _PLENTY = 16  # exemplars, from which a class is not rare
 
 
 class Ridge:
+    @one_blas_thread()
     def __init__(self, support: Support, prior: Prior) -> None:
         self.prior = prior
         self.anchors = support.condensed(MAX_ANCHORS).by_class()
@@ -30,12 +33,15 @@ class Ridge:
         counts = np.minimum(np.bincount(self.anchors.classes, self.anchors.weights), _PLENTY)
         rarity = np.exp(np.log(counts).mean()) / counts
         self._targets = self.anchors.one_hot() * rarity**_RARITY_POWER
-        self._factor = factor_of(gram)
-        self._coefficients = solve(self._factor, self._targets.T.copy()).astype(np.float32)
+        self._factor = cholesky(gram, lower=True)
+        self._coefficients = floats(cho_solve((self._factor, True), self._targets).T)
 
+    @one_blas_thread()
     def left_out(self) -> np.ndarray:
         """Each anchor's evidence (anchors, C), had it not been among them."""
-        return self._targets - self._coefficients.T / inverse_diagonal(self._factor)[:, None]
+        inverse_factor, _ = lapack.dtrtri(self._factor, lower=True)
+        inverse_diagonal = np.square(inverse_factor).sum(axis=0)
+        return self._targets - self._coefficients.T / inverse_diagonal[:, None]
 
     def evidence(self, points: np.ndarray) -> np.ndarray:
         """(N, C) for projected points: about 1 for their class, and about 0 for the others."""

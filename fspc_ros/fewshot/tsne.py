@@ -6,6 +6,7 @@ thousand points of a map, summing the repulsion exactly in SIMD also beats a tre
 
 import numpy as np
 
+from fspc_ros.compute import one_blas_thread
 from fspc_ros.fewshot.vectors import nearest
 from fspc_ros.geometry.jit import kernel
 
@@ -55,6 +56,7 @@ def place(
     return first + way * (second - first), neighbours[:, 0]
 
 
+@one_blas_thread()
 def _principal_plane(centred: np.ndarray) -> np.ndarray:
     """The two main directions, by power iteration, at the small spread that t-SNE starts from."""
     plane = np.random.default_rng(0).standard_normal((len(centred), 2)).astype(np.float32)

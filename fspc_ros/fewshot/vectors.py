@@ -4,13 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fspc_ros.geometry.bits import WORD, bits_below, in_words, lowest_bit
-from fspc_ros.geometry.jit import f32, floats, kernel, u64
+from fspc_ros.compute import one_blas_thread
+from fspc_ros.geometry.bits import in_words, keep_smallest
+from fspc_ros.geometry.jit import f32, floats, kernel
 from fspc_ros.geometry.sharing import share
-from fspc_ros.networks.matmul import Affine
 
 _ROWS_AT_ONCE = 2048  # More than the kept map has, so that its refits stay on their own thread.
-_FEW_ROWS = 16
 
 
 def in_blocks(
@@ -28,11 +27,10 @@ def unit(rows: np.ndarray, origin: np.ndarray) -> np.ndarray:
     return _directions(floats(rows), floats(origin))
 
 
+@one_blas_thread()
 def products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """`a @ b.T` in float32, on the calling thread."""
-    if len(a) < min(len(b), _FEW_ROWS):  # The second is packed first, so it should be the smaller.
-        return Affine(a.T)(b).T.copy()
-    return Affine(b.T)(a)
+    return floats(a) @ floats(b).T
 
 
 def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -92,24 +90,14 @@ def _to_squared_distances(products: np.ndarray, of_row: np.ndarray, of_column: n
 
 @kernel
 def _smallest(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The columns and values of each row's smallest, in order. Few pass the worst one so far."""
+    """The columns and values of each row's smallest, in order."""
     columns = np.zeros((len(values), count), np.int64)
     smallest = np.full((len(values), count), np.inf, np.float32)
     row = np.full(in_words(values.shape[1]), np.inf, np.float32)
-    for i in range(len(values) if count else 0):
+    for i in range(len(values)):
         for column in range(values.shape[1]):
             row[column] = values[i, column]
-        for first in range(0, len(row), WORD):
-            bits = bits_below(row, first, smallest[i, count - 1])
-            while bits:
-                column, slot = u64(first + lowest_bit(bits)), count - 1
-                bits &= bits - 1
-                if row[column] < smallest[i, slot]:
-                    while slot and smallest[i, u64(slot - 1)] > row[column]:
-                        smallest[i, u64(slot)] = smallest[i, u64(slot - 1)]
-                        columns[i, u64(slot)] = columns[i, u64(slot - 1)]
-                        slot -= 1
-                    smallest[i, slot], columns[i, slot] = row[column], column
+        keep_smallest(row, smallest[i], columns[i])
     return columns, smallest
 
 

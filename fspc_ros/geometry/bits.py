@@ -1,15 +1,11 @@
 """Sets as the bits of an integer, for use inside kernels.
 
-A test of many values is then one vector instruction, and a visit to the few that pass has no
-unpredictable branch. Numba has no words for these, so they are given in LLVM's portable ones.
+A test of many values then vectorises, and a visit to the few that pass has no unpredictable branch.
 """
 
-from typing import Any
+import numpy as np
 
-from llvmlite import ir
-from numba import types
-
-from fspc_ros.geometry.jit import inline_kernel, intrinsic, repeated
+from fspc_ros.geometry.jit import i32, i64, inline_kernel, kernel, u64
 
 WORD = 32
 
@@ -20,28 +16,36 @@ def in_words(count: int) -> int:
     return -(-count // WORD) * WORD
 
 
-@intrinsic
-def bits_below(_: Any, values: Any, first: Any, limit: Any) -> Any:
-    """Bit i says whether `values[first + i] < limit`, for `WORD` contiguous float32 values."""
-
-    def emit(context: Any, code: Any, signature: Any, arguments: Any) -> Any:
-        array = context.make_array(signature.args[0])(context, code, arguments[0])
-        limits = repeated(code, arguments[2], WORD)
-        start = code.bitcast(code.gep(array.data, [arguments[1]]), limits.type.as_pointer())
-        below = code.fcmp_ordered("<", code.load(start, align=4), limits)
-        return code.zext(code.bitcast(below, ir.IntType(WORD)), ir.IntType(64))
-
-    return types.int64(values, types.intp, types.float32), emit
+@inline_kernel
+def bits_below(values: np.ndarray, first: int, limit: float) -> int:
+    """Bit i says whether `values[first + i] < limit`, for `WORD` float32 values."""
+    bits = i32(0)
+    for i in range(WORD):
+        bits = i32(bits | (values[u64(first) + u64(i)] < limit) << i)
+    return i64(bits) & 0xFFFFFFFF
 
 
-@intrinsic
-def bit_count(_: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda _, code, __, given: code.ctpop(given[0])
+@inline_kernel
+def lowest_bit(bits: int) -> int:
+    """The position of the lowest bit that is set: its exponent as a float."""
+    return i64(np.float32(bits & -bits).view(np.int32) >> 23) - 127
 
 
-@intrinsic
-def lowest_bit(_: Any, bits: Any) -> Any:
-    """The position of the lowest bit that is set."""
-    return types.int64(types.int64), lambda _, code, __, given: code.cttz(
-        given[0], ir.IntType(1)(0)
-    )
+@kernel
+def keep_smallest(values: np.ndarray, smallest: np.ndarray, places: np.ndarray) -> None:
+    """Insert into the ascending `smallest` the values below its last, and into `places` their own.
+
+    `values` are padded to whole words. Of equal ones, the first stays ahead.
+    """
+    last = len(smallest) - 1
+    for first in range(0, len(values) if len(smallest) else 0, WORD):
+        bits = bits_below(values, first, smallest[last])
+        while bits:
+            place, slot = u64(first + lowest_bit(bits)), last
+            bits &= bits - 1
+            if values[place] < smallest[last]:
+                while slot and smallest[u64(slot - 1)] > values[place]:
+                    smallest[u64(slot)] = smallest[u64(slot - 1)]
+                    places[u64(slot)] = places[u64(slot - 1)]
+                    slot -= 1
+                smallest[slot], places[slot] = values[place], place

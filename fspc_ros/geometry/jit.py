@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from llvmlite import ir
-from numba import config, extending, njit
+from numba import config, njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -46,23 +45,6 @@ def finite_kernel(function: Function) -> Function:
 def inline_kernel(function: Function) -> Function:
     """A `kernel` that is pasted into its callers, for the body of a hot loop."""
     return _compiled(function, forceinline=True)
-
-
-def parallel_kernel(function: Function) -> Function:
-    """Compile with `prange` loops spread over Numba's threads. Not for a frame: see `sharing`."""
-    return _compiled(function, parallel=True)
-
-
-def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
-    """For kernels only. `function` takes a context and types, and returns how to emit the code."""
-    return extending.intrinsic(function)
-
-
-def repeated(code: ir.IRBuilder, value: ir.Value, count: int) -> ir.Value:
-    """For an intrinsic: a vector of copies of a value."""
-    lanes = ir.VectorType(ir.IntType(32), count)
-    lone = code.insert_element(ir.VectorType(value.type, count)(None), value, lanes.element(0))
-    return code.shuffle_vector(lone, lone, lanes(None))
 
 
 def _compiled(function: Function, **options: Any) -> Function:

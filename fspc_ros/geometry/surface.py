@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fspc_ros.geometry.bits import WORD, bit_count, bits_below, in_words, lowest_bit
+from fspc_ros.geometry.bits import WORD, bits_below, in_words, lowest_bit
 from fspc_ros.geometry.cells import Cells, around, cells_of
 from fspc_ros.geometry.eigen import eigh3
-from fspc_ros.geometry.jit import f32, inline_kernel, kernel, u64
+from fspc_ros.geometry.jit import f32, i32, inline_kernel, kernel, u64
 from fspc_ros.geometry.sharing import share
 
 FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 11, 16  # the voxel itself is one of them
@@ -89,9 +89,9 @@ def _square_radius(squares: np.ndarray, guess: float, most: float) -> float:
     """A bound with the wanted number of `squares` below it. Counting is far faster than sorting."""
     safe, crowded = f32(1e-6), f32(np.inf)
     for _ in range(12):
-        count = 0
-        for first in range(0, len(squares), WORD):
-            count += bit_count(bits_below(squares, first, guess))
+        count = i32(0)
+        for i in range(u64(len(squares))):
+            count = i32(count + (squares[i] < guess))
         if count > MOST_NEIGHBOURS:
             crowded = guess
         elif count >= FEWEST_NEIGHBOURS or guess >= most:

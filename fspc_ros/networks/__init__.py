@@ -1,1 +1,1 @@
-"""What the networks are built from, and their compiled form for the CPU."""
+"""What the networks are built from: in NumPy for a frame, and in torch for training and the GPU."""

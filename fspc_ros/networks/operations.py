@@ -1,65 +1,61 @@
-"""What a network does between its layers: to tensors in torch, and to arrays once compiled."""
+"""What a network does between its layers, to arrays or to tensors. Only tensors load torch."""
 
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn.functional import layer_norm
 
 from fspc_ros.geometry.jit import f32, finite_kernel
-from fspc_ros.networks.matmul import Affine
 
-Values = TypeVar("Values", Tensor, np.ndarray)
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Values = TypeVar("Values", "Tensor", np.ndarray)
 
 _LONG_GROUP = 64  # beyond it, torch's gradient is cheaper through the index of the largest
 
 
 def joined(*parts: Values) -> Values:
     """Side by side, along the last axis."""
-    if isinstance(parts[0], Tensor):
-        return torch.cat(parts, -1)
-    return np.concatenate(parts, -1)
+    if isinstance(parts[0], np.ndarray):
+        return np.concatenate(parts, -1)
+    import torch
+
+    return torch.cat(parts, -1)
 
 
 def rectified(values: Values) -> Values:
     """ReLU, in place."""
-    return values.relu_() if isinstance(values, Tensor) else np.maximum(values, 0, out=values)
-
-
-def product(values: Values, matrix: Values | Affine) -> Values:
-    """(B, n, C) by one matrix (C, D) for each, or by a fixed one that is packed already."""
-    if isinstance(values, Tensor):
-        return values @ cast(Tensor, matrix)
-    if isinstance(matrix, Affine):
-        return matrix(values)
-    return np.stack([Affine(each)(rows) for rows, each in zip(values, matrix, strict=True)])
+    return np.maximum(values, 0, out=values) if isinstance(values, np.ndarray) else values.relu_()
 
 
 def largest(groups: Values) -> Values:
     """(B, n, C) to (B, C)."""
-    if isinstance(groups, Tensor):
-        return groups.max(1).values if groups.shape[1] > _LONG_GROUP else groups.amax(1)
-    return _largest(groups)
+    if isinstance(groups, np.ndarray):
+        return _largest(groups)
+    return groups.max(1).values if groups.shape[1] > _LONG_GROUP else groups.amax(1)
 
 
 def mean(groups: Values) -> Values:
     """(B, n, C) to (B, C)."""
-    return groups.mean(1) if isinstance(groups, Tensor) else _mean(groups)
+    return _mean(groups) if isinstance(groups, np.ndarray) else groups.mean(1)
 
 
 def normalised(rows: Values) -> Values:
     """Each row (N, C) with a mean of 0 and a variance of 1."""
-    return layer_norm(rows, rows.shape[-1:]) if isinstance(rows, Tensor) else _normalised(rows)
+    if isinstance(rows, np.ndarray):
+        return _normalised(rows)
+    from torch.nn.functional import layer_norm
+
+    return layer_norm(rows, rows.shape[-1:])
 
 
 def along_links(links: Values, own: Values, other: Values, linked: Values) -> Values:
     """ReLU of `links[i, slot] + own[i] + other[linked[i, slot]]`. It overwrites `links`."""
-    if isinstance(links, Tensor):
-        others = other.index_select(0, linked.view(-1)).view_as(links)
-        return links.add_(others).add_(own[:, None]).relu_()
-    _add_ends(links, own, other, linked)
-    return links
+    if isinstance(links, np.ndarray):
+        _add_ends(links, own, other, linked)
+        return links
+    others = other.index_select(0, linked.view(-1)).view_as(links)
+    return links.add_(others).add_(own[:, None]).relu_()
 
 
 @finite_kernel

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from fspc_ros.geometry.bits import WORD, bits_below, in_words, lowest_bit
+from fspc_ros.geometry.bits import in_words, keep_smallest
 from fspc_ros.geometry.cells import Cells, around, columns_of
 from fspc_ros.geometry.jit import f32, finite_kernel, kernel
 from fspc_ros.segmentation.context import floor_cells
 from fspc_ros.segmentation.parts import AREA, BORDER, DOWN, HEADINGS, UP, Parts
 
 _UNTOUCHED_SLOTS = 2  # kept for near parts, since occlusion cuts objects in two
+_FARTHEST = 1.0  # scene units: the widest gap that a link spans
 _OCTAGON = np.array([*range(0, HEADINGS, HEADINGS // 8), UP, DOWN])
 
 
@@ -35,32 +36,27 @@ def _link(
                 contact_of[part, filled[part]] = contact
                 filled[part] += 1
 
-    taken_by = np.full(len(outlines), -1, np.int64)
-    best = np.empty(slots, np.float32)
+    place_of = np.zeros(len(outlines), np.int64)  # among the candidates
+    best, places = np.empty(slots, np.float32), np.empty(slots, np.int64)
     for cell in range(len(cells.starts) - 1):
         candidates = around(cells, cell)
+        for place in range(len(candidates)):
+            place_of[candidates[place]] = place
         columns = columns_of(outlines, candidates)
         gaps = np.full(in_words(len(candidates)), np.inf, np.float32)
         for member in range(cells.starts[cell], cells.starts[cell + 1]):
             part = cells.members[member]
             first = filled[part]
-            taken_by[part] = part
-            for slot in range(slots):
-                if slot < first:
-                    taken_by[linked[part, slot]] = part
-                else:
-                    linked[part, slot], best[slot] = part, 1.0
             _gaps(outlines[part], columns, gaps)
-            for start in range(0, len(gaps), WORD):
-                bits = bits_below(gaps, start, best[-1])
-                while bits:
-                    i, slot = start + lowest_bit(bits), slots - 1
-                    bits &= bits - 1
-                    if gaps[i] < best[-1] and taken_by[candidates[i]] != part:
-                        while slot > first and best[slot - 1] > gaps[i]:
-                            best[slot], linked[part, slot] = best[slot - 1], linked[part, slot - 1]
-                            slot -= 1
-                        best[slot], linked[part, slot] = gaps[i], candidates[i]
+            gaps[place_of[part]] = np.inf
+            for slot in range(slots):
+                best[slot], places[slot] = _FARTHEST, place_of[part]
+            for touched in linked[part, :first]:
+                if place_of[touched] < len(candidates) and candidates[place_of[touched]] == touched:
+                    gaps[place_of[touched]] = np.inf
+            keep_smallest(gaps, best[first:], places[first:])
+            for slot in range(first, slots):
+                linked[part, slot] = candidates[places[slot]]
     return linked, contact_of
 
 

@@ -1,18 +1,12 @@
 """The learned part of the segmenter: a graph network for each round, and one that finds up."""
 
-from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
-import numpy as np
-import torch
-from torch import nn
-
-from fspc_ros.io.models import load_model, save_model
-from fspc_ros.networks.compiled import compiled
+from fspc_ros.io.models import load_model
+from fspc_ros.networks.layers import Layers, Linear, Network, mlp
 from fspc_ros.networks.operations import (
     Values,
     along_links,
@@ -20,7 +14,6 @@ from fspc_ros.networks.operations import (
     largest,
     mean,
     normalised,
-    rectified,
 )
 from fspc_ros.segmentation.graph import LINK_FEATURES, PART_FEATURES
 from fspc_ros.segmentation.gravity import UP_FEATURES
@@ -54,7 +47,7 @@ ROUNDS = (
 
 
 class Verdict(NamedTuple):
-    """Logits, and the state that the next round starts from: tensors, or arrays once compiled."""
+    """Logits, and the state that the next round starts from: arrays, or tensors in training."""
 
     state: Any  # (P, width)
     structure: Any  # (P, len(Structure))
@@ -62,37 +55,37 @@ class Verdict(NamedTuple):
     affinity: Any  # (P, slots): both parts are of one object
 
 
-class Exchange(nn.Module):
+class Exchange(Network):
     """A message (P, slots, width) along each link, from the two parts and the link's features."""
 
     def __init__(self, width: int, link_width: int) -> None:
-        super().__init__()
-        self.own = nn.Linear(width, width)
-        self.other = nn.Linear(width, width, bias=False)
-        self.link = nn.Linear(link_width, width, bias=False)
+        self.own = Linear(width, width)
+        self.other = Linear(width, width, bias=False)
+        self.link = Linear(link_width, width, bias=False)
 
     def forward(self, state: Values, linked: Values, links: Values) -> Values:
         return along_links(self.link(links), self.own(state), self.other(state), linked)
 
 
-class RoundNet(nn.Module):
+class RoundNet(Network):
     def __init__(self, plan: Round, inherited_width: int) -> None:
-        super().__init__()
         width = plan.width
-        self.parts = _mlp(PART_FEATURES + inherited_width, 2 * width, width)
-        self.links = nn.Linear(LINK_FEATURES, width)
-        self.exchanges = nn.ModuleList(Exchange(width, width) for _ in range(plan.depth))
-        self.updates = nn.ModuleList(_mlp(3 * width, 2 * width, width) for _ in range(plan.depth))
+        self.parts = mlp(PART_FEATURES + inherited_width, 2 * width, width, batch_norm=False)
+        self.links = Linear(LINK_FEATURES, width, rectified=True)
+        self.exchanges = Layers(Exchange(width, width) for _ in range(plan.depth))
+        self.updates = Layers(
+            mlp(3 * width, 2 * width, width, batch_norm=False) for _ in range(plan.depth)
+        )
         self.comparison = Exchange(width, width)
-        self.affinity = _mlp(width, width // 2, 1)
-        self.verdict = nn.Linear(width, len(Structure) + 1)
+        self.affinity = mlp(width, width // 2, 1, batch_norm=False)
+        self.verdict = Linear(width, len(Structure) + 1)
         # From a state to the simulator's classes: knowing a chair helps to keep one together.
-        self.kinds = nn.Linear(width, KINDS)
+        self.kinds = Linear(width, KINDS)
 
     def forward(self, parts: Values, linked: Values, links: Values) -> Verdict:
         """`parts` holds each part's features, then the state inherited from the round before."""
         state = normalised(self.parts(parts))
-        links = rectified(self.links(links))
+        links = self.links(links)
         for exchange, update in zip(self.exchanges, self.updates, strict=True):
             messages = exchange(state, linked, links)
             gathered = joined(state, largest(messages), mean(messages) * (linked.shape[1] / 4))
@@ -102,33 +95,14 @@ class RoundNet(nn.Module):
         return Verdict(state, verdict[:, :-1], verdict[:, -1], affinity)
 
 
-class SegmenterNet(nn.Module):
+class SegmenterNet(Network):
     def __init__(self) -> None:
-        super().__init__()
         inherited = [0] + [plan.width for plan in ROUNDS[:-1]]
-        self.rounds = cast(Sequence[RoundNet], nn.ModuleList(map(RoundNet, ROUNDS, inherited)))
-        self.up = _mlp(UP_FEATURES, 96, 96, 1)
-
-    def save(self, path: Path, metadata: dict[str, object]) -> None:
-        tensors = {name: value.cpu().numpy() for name, value in self.state_dict().items()}
-        save_model(path, "segmenter", tensors, metadata)
+        self.rounds = Layers(map(RoundNet, ROUNDS, inherited))
+        self.up = mlp(UP_FEATURES, 96, 96, 1, batch_norm=False)
 
 
 @cache
 def load_network(path: Path = SHIPPED_SEGMENTER) -> SegmenterNet:
-    return trained_network(load_model(path, "segmenter")[0])
-
-
-def trained_network(weights: dict[str, np.ndarray]) -> SegmenterNet:
-    """Compiled for the CPU: the graphs are too small to repay a transfer in every round."""
-    with torch.random.fork_rng(devices=[]):  # Loading must not disturb the caller's seed.
-        network = SegmenterNet()
-    network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
-    return compiled(network)
-
-
-def _mlp(*widths: int) -> nn.Sequential:
-    layers: list[nn.Module] = []
-    for before, after in pairwise(widths):
-        layers += [nn.Linear(before, after), nn.ReLU(inplace=True)]
-    return nn.Sequential(*layers[:-1])
+    """Always for the CPU: the graphs are too small to repay a transfer in every round."""
+    return SegmenterNet().load(load_model(path, "segmenter")[0])

@@ -62,12 +62,13 @@ def is_scatter(
     surface: Surface, points: np.ndarray, part_of_voxel: np.ndarray, parts: int
 ) -> np.ndarray:
     """Which parts are stray returns. `points` counts those of each voxel."""
+    points = _means(points, part_of_voxel, parts)
+    if points.min() >= _RANDOM_POINTS:  # As in any camera's view.
+        return np.zeros(parts, bool)
     spacing = surface.spacing / surface.sizes
     flat = spacing[surface.roughness < _FLAT_ROUGHNESS]
     usual = np.median(flat) if len(flat) > 0.05 * len(spacing) else 0.0
-    roughness, points, spacing = (
-        _means(values, part_of_voxel, parts) for values in (surface.roughness, points, spacing)
-    )
+    roughness, spacing = (_means(v, part_of_voxel, parts) for v in (surface.roughness, spacing))
     random = (roughness > _RANDOM_ROUGHNESS) & (points < _RANDOM_POINTS)
     sparse = (points < _STRAY_POINTS) & (spacing > _STRAY_SPACING * usual)
     return random | (sparse & (roughness > _STRAY_ROUGHNESS))
@@ -84,18 +85,23 @@ def is_backdrop(
     largest = np.flatnonzero(part_of_voxel == np.bincount(part_of_voxel + 1)[1:].argmax())
     members = surface.centres[largest[:: 1 + len(largest) // _PLANE_VOXELS]].astype(float)
     for _ in range(2):  # The second fit is without the strays that the part took in.
-        middle = members.mean(axis=0)
+        middle = members.sum(axis=0) / len(members)
         variances, axes = np.linalg.eigh((members - middle).T @ (members - middle))
         offsets = np.abs((members - middle) @ axes[:, 0])
-        members = members[offsets <= 5 * np.median(offsets) + 1e-6]
+        usual = np.sort(offsets)[len(offsets) // 2]
+        members = members[offsets <= 5 * usual + 1e-6]
     if variances[0] >= _THIN**2 * variances[1]:
         return none
-    # Positive on the side of the origin, where a view's sensor is.
-    heights = (surface.centres - middle) @ (axes[:, 0] * np.copysign(1, -middle @ axes[:, 0]))
-    tolerance = 4 * np.median(offsets) + 0.1 * surface.sizes
-    behind, before = np.mean(heights < -2 * tolerance), np.mean(heights > 2 * tolerance)
+    # Heights are positive on the side of the origin, where a view's sensor is.
+    normal = (axes[:, 0] * np.copysign(1, -middle @ axes[:, 0])).astype(np.float32)
+    heights = surface.centres @ normal - float(middle @ normal)
+    tolerance = 4 * float(usual) + 0.1 * surface.sizes
     within = np.abs(heights) < tolerance
-    if within.mean() < _BACKDROP_SHARE or min(behind, 1 if is_view else before) > _MOST_BEHIND:
+    inside, behind, before = (
+        np.count_nonzero(side) / len(heights)
+        for side in (within, heights < -2 * tolerance, heights > 2 * tolerance)
+    )
+    if inside < _BACKDROP_SHARE or min(behind, 1 if is_view else before) > _MOST_BEHIND:
         return none
     return _means(within, part_of_voxel, parts) > 0.8
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fspc_ros.compute import one_blas_thread
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.geometry.grouping import look_up
 from fspc_ros.geometry.transforms import upright_rotation
@@ -67,12 +68,13 @@ class Segmentation:
 
 
 class Segmenter:
-    """Keeps no state between clouds, so threads may share one. `network` is compiled."""
+    """Keeps no state between clouds, so threads may share one."""
 
     def __init__(self, settings: SegmentationSettings, network: SegmenterNet | None = None) -> None:
         self.settings = settings
         self._network = network or load_network()
 
+    @one_blas_thread()
     def split(
         self,
         xyz: ArrayLike,

@@ -14,6 +14,7 @@ from fspc_ros.config.semantics import LabellerSettings
 from fspc_ros.geometry.grouping import group, number_keys
 from fspc_ros.geometry.transforms import about_z
 from fspc_ros.geometry.voxels import grid_keys
+from fspc_ros.networks.trainable import weights_of
 from fspc_ros.semantics.method import Syllabus, untracked
 from fspc_ros.semantics.networks import INPUTS, SceneNet
 from fspc_ros.semantics.room import UNLABELLED, Room, scene_scale
@@ -82,7 +83,7 @@ class BlockNetwork:
         return Verdict.of(votes / votes.sum(axis=1, keepdims=True))
 
     def tensors(self) -> dict[str, np.ndarray]:
-        return {name: value.cpu().numpy() for name, value in self._network.state_dict().items()}
+        return weights_of(self._network)
 
     def restore(self, tensors: dict[str, np.ndarray], class_count: int) -> None:
         self._network = SceneNet(self._settings.method, class_count)

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from fspc_ros.features.published import Alignment, orthogonality_penalty
 from fspc_ros.networks.layers import Dense, mlp
+from fspc_ros.networks.trainable import trainable
 
 INPUTS = 7  # position, colour, and whether there is colour
 _NEIGHBOURS = 20
@@ -20,8 +21,11 @@ class PointNetBranch(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.turn_points, self.turn_features = Alignment(3), Alignment(64)
-        self.local, self.summary = mlp(INPUTS, 64, 64), mlp(64, 64, 128, _GLOBAL_WIDTH)
+        self.turn_points, self.turn_features = trainable(Alignment(3)), trainable(Alignment(64))
+        self.local, self.summary = (
+            trainable(mlp(INPUTS, 64, 64)),
+            trainable(mlp(64, 64, 128, _GLOBAL_WIDTH)),
+        )
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Local features (B, N, 64), the block's (B, 1024), and the orthogonality penalty."""
@@ -37,7 +41,7 @@ class EdgeConvolution(nn.Module):
 
     def __init__(self, inputs: int, *widths: int) -> None:
         super().__init__()
-        self.edges = mlp(2 * inputs, *widths)
+        self.edges = trainable(mlp(2 * inputs, *widths))
 
     def forward(self, values: Tensor, places: Tensor) -> Tensor:
         with torch.no_grad():
@@ -60,7 +64,7 @@ class DgcnnBranch(nn.Module):
             EdgeConvolution(64, 64),
         )
         self.layers = nn.ModuleList(layers)
-        self.summary = Dense(self.local_width, _GLOBAL_WIDTH)
+        self.summary = trainable(Dense(self.local_width, _GLOBAL_WIDTH))
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """As `PointNetBranch`; with no alignment, its penalty is zero."""
@@ -92,7 +96,9 @@ class SceneNet(nn.Module):
         self.from_local = nn.Linear(sum(kind.local_width for kind in kinds), 512, bias=False)
         self.from_global = nn.Linear(len(kinds) * _GLOBAL_WIDTH, 512, bias=False)
         self.norm = nn.BatchNorm1d(512)
-        self.head = nn.Sequential(Dense(512, 256), nn.Dropout(0.3), nn.Linear(256, class_count))
+        self.head = nn.Sequential(
+            trainable(Dense(512, 256)), nn.Dropout(0.3), nn.Linear(256, class_count)
+        )
         self.register_buffer("knows_color", torch.tensor(True))
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:

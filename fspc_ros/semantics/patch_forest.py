@@ -12,7 +12,7 @@ import numpy as np
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.config.semantics import LabellerSettings
 from fspc_ros.errors import InputError
-from fspc_ros.segmentation.network import load_network, trained_network
+from fspc_ros.segmentation.network import SegmenterNet, load_network
 from fspc_ros.segmentation.segmenter import Segmenter
 from fspc_ros.semantics.color_forests import ColorForests, Samples, grown_on
 from fspc_ros.semantics.forest import Forest
@@ -71,14 +71,15 @@ class PatchForest:
         )
 
     def tensors(self) -> dict[str, np.ndarray]:
-        weights = {name: value.numpy() for name, value in self._network.state_dict().items()}
         general = prefixed("general", vars(self._general))
-        return self._forests.tensors() | general | prefixed("segmenter", weights)
+        return (
+            self._forests.tensors() | general | prefixed("segmenter", self._network.weights or {})
+        )
 
     def restore(self, tensors: dict[str, np.ndarray], class_count: int) -> None:
         self._forests = ColorForests.restore(tensors, class_count)
         self._general = Forest(**under("general", tensors))
-        self._network = trained_network(under("segmenter", tensors))
+        self._network = SegmenterNet().load(under("segmenter", tensors))
 
     def _describe(self, tile: Room) -> tuple[Pieces, np.ndarray, np.ndarray | None] | None:
         """The tile's pieces with their features of shape and of colour; None if it has none."""

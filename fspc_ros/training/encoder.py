@@ -10,6 +10,7 @@ import torch
 from fspc_ros.compute import pick_device
 from fspc_ros.errors import InputError
 from fspc_ros.features.model import ARCHITECTURES, SHIPPED, EncoderModel, load_encoder, save_encoder
+from fspc_ros.networks.trainable import trainable, weights_of
 from fspc_ros.training.augment import RecordedObject
 from fspc_ros.training.calibration import few_shot_accuracy, fit_projection, reference_of
 from fspc_ros.training.loop import History, train
@@ -48,11 +49,11 @@ _SHIPPED_RUN, _SHIPPED_OBJECTS = Run(steps=6000, batch=256, learning_rate=3e-3),
 
 
 def starting_model(start: str, seed: int) -> EncoderModel:
-    """A new model if `start` names an architecture; otherwise the "shipped" one, or a file's."""
+    """In torch: a new model if `start` names an architecture, the "shipped" one, or a file's."""
     if start in ARCHITECTURES:
         torch.manual_seed(seed)
-        return EncoderModel(start)
-    return load_encoder(SHIPPED if start == "shipped" else Path(start))[0]
+        return trainable(EncoderModel(start))
+    return trainable(load_encoder(SHIPPED if start == "shipped" else Path(start))[0])
 
 
 def train_shipped_encoder(
@@ -129,7 +130,7 @@ def fit(model: EncoderModel, views: Views, checks: Checks, output: Path, run: Ru
     fit_projection(model, views)
     record = {name: getattr(run, name) for name in ("steps", "batch", "learning_rate", "seed")}
     record |= {"objects": len(views.classes), "history": asdict(history)}
-    save_encoder(output, model, reference_of(model, checks.reference), record)
+    save_encoder(output, model, weights_of(model), reference_of(model, checks.reference), record)
     checkpoint.unlink()
     return history
 

@@ -8,6 +8,7 @@ from torch.nn.functional import cross_entropy, normalize
 from fspc_ros.features.model import EncoderModel
 from fspc_ros.features.published import PublishedPointNet
 from fspc_ros.networks.layers import mlp
+from fspc_ros.networks.trainable import trainable
 from fspc_ros.training.views import Views
 
 _OBJECT_TEMPERATURE, _CLASS_TEMPERATURE = 0.1, 0.08
@@ -16,11 +17,11 @@ _ORTHOGONALITY_WEIGHT = 0.001  # As published.
 
 
 class Objective(nn.Module):
-    """A model with the layers that only training needs. Calling it gives one batch's loss."""
+    """A `trainable` model with the layers that only training needs. A call gives a batch's loss."""
 
-    def __init__(self, model: EncoderModel, views: Views, batch: int, device: torch.device) -> None:
+    def __init__(self, model: EncoderModel, views: Views, batch: int, device: str) -> None:
         super().__init__()
-        self.model, self.device, self.step = model, device, views.step
+        self.model, self.device, self.step = model, torch.device(device), views.step
         self.inputs, self.sizes, self.classes = (
             torch.from_numpy(array).to(device)
             for array in (views.inputs, views.sizes, views.classes)
@@ -52,11 +53,11 @@ class Contrast(Objective):
     differences do not matter.
     """
 
-    def __init__(self, model: EncoderModel, views: Views, batch: int, device: torch.device) -> None:
+    def __init__(self, model: EncoderModel, views: Views, batch: int, device: str) -> None:
         super().__init__(model, views, batch, device)
         summary = model.network.summary
-        self.deeper = mlp(summary, summary)
-        self.identity = nn.Sequential(mlp(summary, summary), nn.Linear(summary, 128))
+        self.deeper = trainable(mlp(summary, summary))
+        self.identity = nn.Sequential(trainable(mlp(summary, summary)), nn.Linear(summary, 128))
         self.kind = nn.Linear(summary, 256, bias=False)
         self.prototypes = nn.Parameter(torch.randn(len(views.names), 256) / 28)
 
@@ -79,10 +80,12 @@ class Contrast(Objective):
 class Classification(Objective):
     """The published recipe: name the class, and keep the feature alignment near orthogonal."""
 
-    def __init__(self, model: EncoderModel, views: Views, batch: int, device: torch.device) -> None:
+    def __init__(self, model: EncoderModel, views: Views, batch: int, device: str) -> None:
         super().__init__(model, views, batch, device)
         self.head = nn.Sequential(
-            mlp(model.network.width, 512, 256), nn.Dropout(0.3), nn.Linear(256, len(views.names))
+            trainable(mlp(model.network.width, 512, 256)),
+            nn.Dropout(0.3),
+            nn.Linear(256, len(views.names)),
         )
 
     def forward(self, rng: np.random.Generator) -> Tensor:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,7 +15,9 @@ from rich.progress import track
 from torch import Tensor, nn
 
 from fspc_ros.compute import limit_threads
-from fspc_ros.segmentation.network import ROUNDS, Round, RoundNet, SegmenterNet, Verdict
+from fspc_ros.io.models import save_model
+from fspc_ros.networks.trainable import trainable, weights_of
+from fspc_ros.segmentation.network import ROUNDS, Round, SegmenterNet, Verdict
 from fspc_ros.training.loop import train
 from fspc_ros.training.segmenter_scenes import Example, examples_of
 from fspc_ros.training.segmenter_targets import Pack, pack_of, round_loss
@@ -42,18 +44,18 @@ COURSES = (Course(3500, 5000, 5e-3, 0.0), Course(450, 500, 6e-4, 0.6))
 
 
 def train_shipped_segmenter(
-    path: Path, meshes: Path | None, device: torch.device, seed: int = 0, effort: float = 1.0
+    path: Path, meshes: Path | None, device: str, seed: int = 0, effort: float = 1.0
 ) -> dict[str, float]:
     """Write the weights, and return their held-out figures. `effort` scales scenes and steps."""
     torch.manual_seed(seed)
-    network, figures = SegmenterNet(), {}
+    network, figures = trainable(SegmenterNet()), {}
     for number, full in enumerate(COURSES):
         course = full.scaled(effort)
         examples = simulate_examples(course, meshes, seed + number)
         if number == 0:
             figures["up_right"] = _train_up(network.up.to(device), examples, course, device, seed)
         figures |= train_rounds(network, examples, course, device, seed)
-    network.save(path, {"effort": effort, "seed": seed, **figures})
+    save_model(path, "segmenter", weights_of(network), {"effort": effort, "seed": seed, **figures})
     return figures
 
 
@@ -70,13 +72,13 @@ def simulate_examples(course: Course, meshes: Path | None, seed: int) -> list[Ex
 
 
 def train_rounds(
-    network: SegmenterNet,
+    network: Any,
     examples: Sequence[Example],
     course: Course,
-    device: torch.device,
+    device: str,
     seed: int,
 ) -> dict[str, float]:
-    """Train in place, and return each round's loss on held-out scenes."""
+    """Train a `trainable` SegmenterNet in place, and return each round's held-out loss."""
     network.to(device)
     batch, figures = min(_BATCH, len(examples) // 3), {}
     batches = [examples[start : start + batch] for start in range(0, len(examples), batch)]
@@ -91,7 +93,7 @@ def train_rounds(
     return figures
 
 
-def _train_round(net: RoundNet, packs: list[Pack], number: int, course: Course, seed: int) -> float:
+def _train_round(net: Any, packs: list[Pack], number: int, course: Course, seed: int) -> float:
     held_out = 1 + int(_HELD_OUT * len(packs))
 
     def loss(pack: Pack) -> Tensor:
@@ -134,7 +136,7 @@ def _advance(net: nn.Module, plan: Round, pack: Pack, batch: Sequence[Example]) 
 
 
 def _train_up(
-    net: nn.Module, examples: Sequence[Example], course: Course, device: torch.device, seed: int
+    net: nn.Module, examples: Sequence[Example], course: Course, device: str, seed: int
 ) -> float:
     """Returns the share of held-out frames in which up is found to within 10 degrees."""
     features = torch.from_numpy(np.concatenate([e.up_features for e in examples])).to(device)

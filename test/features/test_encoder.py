@@ -11,6 +11,7 @@ from fspc_ros.features.inputs import network_inputs
 from fspc_ros.features.model import SHIPPED, load_encoder, save_encoder
 from fspc_ros.features.sampling import pack
 from fspc_ros.geometry.transforms import about_z
+from fspc_ros.networks.trainable import trainable
 
 
 def distances(a, b):
@@ -72,7 +73,7 @@ def test_features_depend_on_neither_the_batch_nor_the_thread(encoder, objects):
 
 
 def test_folding_batch_norm_changes_nothing(encoder, objects):
-    clouds, (model, _) = objects[0][:8], load_encoder(SHIPPED)
+    clouds, model = objects[0][:8], trainable(load_encoder(SHIPPED)[0])
     with torch.no_grad():
         expected = model(*map(torch.from_numpy, network_inputs(*pack(clouds))), use_size=True)
     np.testing.assert_allclose(encoder.encode(clouds)[:, : model.dimension], expected, atol=1e-4)
@@ -121,8 +122,8 @@ def test_the_fingerprint_follows_the_weights_and_not_the_path(encoder, tmp_path)
     path = shutil.copy(SHIPPED, tmp_path / "copy.safetensors")
     assert Encoder(path).fingerprint == encoder.fingerprint
     model, reference = load_encoder(path)
-    model.centre += 1
-    save_encoder(path, model, reference, {})
+    weights = model.weights | {"centre": model.centre + 1}
+    save_encoder(path, model, weights, reference, {})
     assert Encoder(path).fingerprint != encoder.fingerprint
 
 
@@ -130,3 +131,10 @@ def test_the_gpus_half_precision_path_agrees_even_without_a_gpu(encoder, objects
     clouds = objects[0][:5]
     halved = Encoder(device="cpu")._on_gpu(clouds, [slice(0, 2), slice(2, 5)], True)
     assert np.linalg.norm(halved - encoder.encode(clouds), axis=1).max() < 0.02
+
+
+def test_the_gpus_half_precision_path_agrees_on_torchs_cpu(encoder, objects):
+    clouds, halved = objects[0][:4], Encoder(device="cpu")
+    halved.device = "cpu:0"  # Any name but "cpu" goes through torch.
+    assert np.linalg.norm(halved.encode(clouds) - encoder.encode(clouds), axis=1).max() < 0.02
+    assert halved.device == "cpu:0"

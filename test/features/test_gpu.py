@@ -16,7 +16,7 @@ def test_labels_agree_with_the_cpus(encoder, objects, use_size):
     clouds, labels = objects
     gpu = Encoder(device="auto")
     on_cpu, on_gpu = encoder.encode(clouds, use_size), gpu.encode(clouds, use_size)
-    assert gpu.device.type == "cuda"
+    assert gpu.device == "cuda"
     assert np.linalg.norm(on_cpu - on_gpu, axis=1).max() < 0.02
     expected = nearest_labels(on_cpu[:30], labels, on_cpu[30:])
     assert (nearest_labels(on_gpu[:30], labels, on_gpu[30:]) == expected).all()
@@ -30,6 +30,6 @@ def test_out_of_memory_falls_back_to_the_cpu_and_says_so(encoder, objects, caplo
         features = gpu.encode(clouds)
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
-    assert gpu.device.type == "cpu"
-    assert caplog.text.count("out of memory") == 1
+    assert gpu.device == "cpu"
+    assert caplog.text.count("on the CPU from now on") == 1
     np.testing.assert_allclose(features, encoder.encode(clouds), atol=1e-4)

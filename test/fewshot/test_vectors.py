@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from fspc_ros.fewshot.cholesky import factor_of, inverse_diagonal, solve
 from fspc_ros.fewshot.vectors import nearest, products, unit
 
 
@@ -27,16 +26,3 @@ def test_the_nearest_come_in_order_and_ties_by_row(queries, rows, count):
 def test_directions_have_length_one_but_at_the_origin():
     found = unit(np.array([[4.0, 5.0], [1.0, 1.0]]), np.ones(2))
     np.testing.assert_allclose(found, [[0.6, 0.8], [0, 0]])
-
-
-@pytest.mark.parametrize("count", [1, 2, 50, 400])
-@pytest.mark.parametrize("ridge", [1.0, 1e-5])
-def test_solving_agrees_with_lapack_also_for_repeated_rows(count, ridge):
-    rng = np.random.default_rng(count)
-    points = rng.normal(size=(count, 8))[rng.integers(0, count, count)]
-    gram = np.exp(-cdist(points, points, "sqeuclidean") / 8) + ridge * np.eye(count)
-    targets = rng.normal(size=(3, count)).clip(0)
-    factor = factor_of(gram)
-    solved, diagonal = solve(factor, targets), inverse_diagonal(factor)
-    np.testing.assert_allclose(solved @ gram, targets, atol=1e-6)
-    np.testing.assert_allclose(diagonal, np.linalg.inv(gram).diagonal(), rtol=1e-6)

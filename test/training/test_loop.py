@@ -4,13 +4,14 @@ from torch import nn
 
 from fspc_ros.errors import FspcError, InputError
 from fspc_ros.networks.layers import mlp
+from fspc_ros.networks.trainable import trainable
 from fspc_ros.training.loop import train
 
 
 def fit(steps=60, width=16, stop_after=None, **options):
     """Learn the sum of two numbers, with dropout and batch norm so that every state matters."""
     torch.manual_seed(0)
-    model = nn.Sequential(mlp(2, width), nn.Dropout(0.1), nn.Linear(width, 1))
+    model = nn.Sequential(trainable(mlp(2, width)), nn.Dropout(0.1), nn.Linear(width, 1))
     calls = []
 
     def loss(rng):
