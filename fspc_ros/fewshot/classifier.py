@@ -19,11 +19,11 @@ from fspc_ros.fewshot.clouds import has_shape, object_points, teachable_points
 from fspc_ros.fewshot.head import Head
 from fspc_ros.fewshot.knowledge import Knowledge
 from fspc_ros.fewshot.labels import UNKNOWN
-from fspc_ros.fewshot.layout import Layout
 from fspc_ros.fewshot.lessons import Lessons
 from fspc_ros.fewshot.prior import Prior
 from fspc_ros.fewshot.suggestions import suggest
 from fspc_ros.fewshot.support import Support
+from fspc_ros.fewshot.tsne import tsne
 
 __all__ = ["UNKNOWN", "Assignment", "Embedding", "FewShotClassifier"]
 
@@ -195,7 +195,7 @@ class FewShotClassifier:
     def warm_up(self) -> None:
         """Load the kernels now: Numba holds the GIL to do so, which would stall a frame loop."""
         points = self.prior.project(np.eye(8, self.dimension, dtype=np.float32))
-        Layout.of(points)
+        tsne(points)  # Not DBSCAN, whose import can wait until the first results are out.
         Support.of(points, np.zeros(8, np.int64), 1).condensed(4)
         suggest(None, points, 1, "auto", np.random.default_rng(0))
 
