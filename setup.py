@@ -44,7 +44,6 @@ setup(
         "coverage>=7.6.1",
         "joblib>=1.3",
         "laspy[lazrs]>=2.5.3",
-        "llvmlite>=0.42",  # Numba's own, through which a few kernels use vectors
         "matplotlib>=3.10",  # the first whose legends keep a label that begins with "_"
         "mcap>=1.3",
         "numba>=0.59",

@@ -44,7 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _spare_full_collections() -> None:
-    """Each walks all of torch's objects. At import and at exit, a third of a short run in all."""
+    """Each walks all of Numba's objects. At import and at exit, a third of a short run in all."""
     gc.set_threshold(*gc.get_threshold()[:2], 100)
     atexit.register(gc.freeze)
 

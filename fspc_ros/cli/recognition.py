@@ -19,7 +19,7 @@ from fspc_ros.io.sources import find_sources, is_bag, scans
 from fspc_ros.mapping.emptiness import why_empty
 from fspc_ros.mapping.view import TrackedObject, View
 
-# These bring torch with them, which neither a Dask client nor a plain `teach` needs.
+# These bring the networks with them, which neither a Dask client nor a plain `teach` needs.
 if TYPE_CHECKING:
     from fspc_ros.fewshot.teacher import Teacher
     from fspc_ros.mapping.perception import Perception

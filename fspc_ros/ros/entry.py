@@ -44,7 +44,7 @@ def run(name: str, program: str) -> NoReturn:
         signal.signal(number, lambda *_: exit_codes.put(0))
     threading.excepthook = lambda death: exit_codes.put(_report(death.exc_value))
     try:
-        gc.disable()  # Importing torch would set off one fruitless collection after another.
+        gc.disable()  # Importing Numba would set off one fruitless collection after another.
         # The node comes first, so that DDS finds its peers while the program is being imported.
         with _new_node(name) as node:
             running = resolve_name(program)(node)

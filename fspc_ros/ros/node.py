@@ -140,7 +140,7 @@ class Recogniser:
         self._notices.info("Warming up. The very first start compiles for a minute or so.")
         self._limit_threads()
         self._perception.warm_up()
-        gc.freeze()  # Or a full collection would walk all of torch's objects, and miss frames.
+        gc.freeze()  # Or a full collection would walk all of Numba's objects, and miss frames.
         with self._switching:
             self._warm = True
             self._sensor.switch(not self._paused)
