@@ -26,8 +26,8 @@ from fspc_ros.errors import FspcError
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.sources import scans
 from fspc_ros.ros.client import Client, NodeProcess, diagnostic_values
-from fspc_ros.ros.dds import loopback_environment, profile_environment
-from fspc_ros.ros.messages import cloud_message, time_message, transform_message
+from fspc_ros.ros.output.messages import cloud_message, time_message, transform_message
+from fspc_ros.ros.runtime.dds import loopback_environment, profile_environment
 
 _STAGES = ("latency", "segment", "describe", "classify", "map", "publish")  # of /diagnostics
 

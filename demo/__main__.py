@@ -20,7 +20,7 @@ from fspc_ros.cli.console import print_table
 from fspc_ros.cli.options import Preset, Topic
 from fspc_ros.errors import FspcError
 from fspc_ros.ros.client import Client, NodeProcess, diagnostic_values
-from fspc_ros.ros.dds import loopback_environment, profile_environment
+from fspc_ros.ros.runtime.dds import loopback_environment, profile_environment
 
 _TAUGHT = ("chair", "table", "trash_can", "plant", "carton")
 _FATES = ("processed", "dropped", "skipped")

@@ -12,10 +12,10 @@ from sensor_msgs.msg import PointCloud2
 
 from fspc_ros.geometry.boxes import Box
 from fspc_ros.geometry.transforms import pose_from, transform
-from fspc_ros.io.headers import frame_of, stamp_of
-from fspc_ros.io.pointcloud2 import decode
-from fspc_ros.io.tf import TransformError
-from fspc_ros.ros.locator import Locator
+from fspc_ros.io.messages.headers import frame_of, stamp_of
+from fspc_ros.io.messages.pointcloud2 import decode
+from fspc_ros.io.poses.tf import TransformError
+from fspc_ros.ros.input.locator import Locator
 from fspc_ros.viewer.picture import save_picture
 
 _POINTS_A_CLOUD = 8000

@@ -8,7 +8,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 
-from fspc_ros.ros.arguments import parameter_arguments
+from fspc_ros.ros.runtime.arguments import parameter_arguments
 
 CONFIG = get_package_share_path("fspc_ros") / "config"
 SENSORS = sorted(path.stem for path in CONFIG.glob("*.yaml"))

@@ -6,7 +6,7 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
-from fspc_ros.ros.arguments import parameter_arguments
+from fspc_ros.ros.runtime.arguments import parameter_arguments
 
 # An argument that is left empty yields to the parameter file, and then to the node's default.
 ARGUMENTS = {

@@ -14,10 +14,10 @@ from benchmarks.report import Row
 from benchmarks.timing import timed, timed_apart
 from fspc_ros import FewShotClassifier
 from fspc_ros.config.classifier import Strategy
-from fspc_ros.evaluation.learners import TREES, PointLearner
-from fspc_ros.evaluation.simulated_rooms import NAMES, simulated_rooms
+from fspc_ros.evaluation.curves.learners import TREES, PointLearner
+from fspc_ros.evaluation.points.simulated_rooms import NAMES, simulated_rooms
 from fspc_ros.fewshot.support import Support
-from fspc_ros.semantics.point_features import point_features
+from fspc_ros.semantics.features.point_features import point_features
 
 _STRATEGIES: tuple[Strategy, ...] = ("breaking-ties", "auto")
 

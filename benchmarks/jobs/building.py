@@ -11,7 +11,7 @@ from benchmarks.options import Options
 from benchmarks.report import Row
 from benchmarks.timing import timed_fspc
 from fspc_ros import PointLabeller
-from fspc_ros.evaluation.simulated_rooms import simulated_rooms
+from fspc_ros.evaluation.points.simulated_rooms import simulated_rooms
 from fspc_ros.io.files import write_cloud
 
 _MAP_ORIGIN = np.array([512_000.0, 6_123_000.0, 200.0])  # as in UTM

@@ -14,9 +14,9 @@ from benchmarks.report import Row, milliseconds
 from benchmarks.timing import timed
 from fspc_ros import FewShotClassifier
 from fspc_ros.fewshot import background
-from fspc_ros.fewshot.atlas import MAX_SEEN
 from fspc_ros.fewshot.bank import Bank
-from fspc_ros.fewshot.bank_file import writing
+from fspc_ros.fewshot.bank.file import writing
+from fspc_ros.fewshot.embedding.atlas import MAX_SEEN
 from fspc_ros.fewshot.teacher import Teacher
 from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping.perception import Perception

@@ -15,9 +15,9 @@ from fspc_ros.geometry.boxes import fit_box
 from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping.mapper import Mapper, warm_up_mapping
 from fspc_ros.pipeline import Detection, Frame
-from fspc_ros.simulation.depth_noise import CameraModel
+from fspc_ros.simulation.imaging.depth_noise import CameraModel
+from fspc_ros.simulation.imaging.raster import look_at
 from fspc_ros.simulation.mesh import box, moved
-from fspc_ros.simulation.raster import look_at
 from fspc_ros.simulation.scene import Scene
 from fspc_ros.simulation.sensors import depth_camera
 

@@ -13,9 +13,9 @@ from benchmarks.inputs import SEED
 from benchmarks.options import Options
 from benchmarks.report import Row
 from benchmarks.timing import timed, timed_apart
-from fspc_ros.io.depth import unproject
 from fspc_ros.io.files import read_cloud, write_cloud
-from fspc_ros.io.pointcloud2 import decode, encode
+from fspc_ros.io.messages.depth import unproject
+from fspc_ros.io.messages.pointcloud2 import decode, encode
 from fspc_ros.simulation.demo import walk
 
 

@@ -13,8 +13,8 @@ from benchmarks.options import Options
 from benchmarks.report import Row
 from benchmarks.timing import timed, timed_apart
 from fspc_ros import PointLabeller, segment
-from fspc_ros.evaluation.simulated_rooms import simulated_rooms
-from fspc_ros.semantics.point_features import point_features
+from fspc_ros.evaluation.points.simulated_rooms import simulated_rooms
+from fspc_ros.semantics.features.point_features import point_features
 
 Work = Callable[[np.ndarray], object]
 

@@ -11,7 +11,7 @@ from benchmarks.options import Options
 from benchmarks.report import Row
 from benchmarks.timing import timed, timed_apart
 from fspc_ros import FewShotClassifier
-from fspc_ros.fewshot.transport import exact_transport
+from fspc_ros.fewshot.active.transport import exact_transport
 
 
 def run(options: Options) -> Iterator[Row]:

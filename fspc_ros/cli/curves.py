@@ -12,10 +12,10 @@ from fspc_ros.cli.console import print_table
 from fspc_ros.cli.labelled_objects import read_labelled
 from fspc_ros.cli.options import given
 from fspc_ros.errors import InputError
-from fspc_ros.evaluation.domains import Domain
-from fspc_ros.evaluation.learners import PointLearner
-from fspc_ros.evaluation.learning_curves import OBJECT_SCHEDULE, POINT_SCHEDULE, Schedule
-from fspc_ros.evaluation.learning_report import LearningReport
+from fspc_ros.evaluation.curves.domains import Domain
+from fspc_ros.evaluation.curves.learners import PointLearner
+from fspc_ros.evaluation.curves.learning_curves import OBJECT_SCHEDULE, POINT_SCHEDULE, Schedule
+from fspc_ros.evaluation.curves.learning_report import LearningReport
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.io.files import FORMATS
 from fspc_ros.semantics.dataset import read_dataset

@@ -10,9 +10,9 @@ from fspc_ros.cli.batch import Batch
 from fspc_ros.cli.console import print_table, track
 from fspc_ros.cli.labelled_scans import read_scans
 from fspc_ros.errors import InputError
-from fspc_ros.evaluation.point_report import add_confusion, add_learning
-from fspc_ros.evaluation.points import confusion_of, iou, with_cluster_labels
-from fspc_ros.evaluation.report import Report
+from fspc_ros.evaluation.points.labelling import confusion_of, iou, with_cluster_labels
+from fspc_ros.evaluation.points.labelling_report import add_confusion, add_learning
+from fspc_ros.evaluation.report.page import Report
 from fspc_ros.semantics.dataset import LABEL_FIELDS, Dataset, find_rooms
 from fspc_ros.semantics.labeller import PointLabeller
 

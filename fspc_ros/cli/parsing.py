@@ -12,9 +12,9 @@ from fspc_ros.cli.fleet import Record
 from fspc_ros.cli.scan_outputs import ScanOutputs
 from fspc_ros.errors import InputError
 from fspc_ros.evaluation.confusion import Confusion
-from fspc_ros.evaluation.point_report import add_confusion
-from fspc_ros.evaluation.points import confusion_by_name, iou
-from fspc_ros.evaluation.report import Report
+from fspc_ros.evaluation.points.labelling import confusion_by_name, iou
+from fspc_ros.evaluation.points.labelling_report import add_confusion
+from fspc_ros.evaluation.report.page import Report
 from fspc_ros.io.files import declared_up
 from fspc_ros.semantics.dataset import Source, read_source
 from fspc_ros.semantics.labeller import Parsed, PointLabeller

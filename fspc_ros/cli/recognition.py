@@ -65,8 +65,8 @@ def scans_as_told(
 
 
 def _bag_scans(path: Path, *choices: Any) -> Iterator[Scan]:
-    from fspc_ros.io.bag import Bag
-    from fspc_ros.io.bag_scans import BagScans
+    from fspc_ros.io.bags.reader import Bag
+    from fspc_ros.io.bags.scans import BagScans
 
     with Bag(path) as bag:
         yield from BagScans(bag, *choices)

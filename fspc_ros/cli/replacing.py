@@ -16,7 +16,7 @@ def check_replaceable(paths: Iterable[Path | None], force: bool) -> None:
 
 
 def _is_earlier_result(path: Path) -> bool:
-    from fspc_ros.evaluation.report import is_report
+    from fspc_ros.evaluation.report.page import is_report
     from fspc_ros.io.files import is_labelled
     from fspc_ros.viewer.picture import is_our_picture
 

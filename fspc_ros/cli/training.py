@@ -7,7 +7,7 @@ import typer
 
 from fspc_ros.cli.replacing import check_replaceable
 from fspc_ros.errors import InputError
-from fspc_ros.evaluation.plots import curves
+from fspc_ros.evaluation.report.plots import curves
 from fspc_ros.training.encoder import checkpoint_of
 from fspc_ros.training.loop import History
 from fspc_ros.viewer.picture import save_figure

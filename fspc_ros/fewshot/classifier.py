@@ -11,19 +11,19 @@ import numpy as np
 from fspc_ros.config.classifier import ClassifierSettings, Method, Strategy, StudySettings, Transfer
 from fspc_ros.errors import InputError
 from fspc_ros.features.encoder import Encoder
-from fspc_ros.fewshot.adaptation import transfer
+from fspc_ros.fewshot.active.adaptation import transfer
+from fspc_ros.fewshot.active.suggestions import suggest
 from fspc_ros.fewshot.answers import Assignment, Embedding
-from fspc_ros.fewshot.atlas import Atlas
 from fspc_ros.fewshot.background import Background
 from fspc_ros.fewshot.clouds import has_shape, object_points, teachable_points
+from fspc_ros.fewshot.embedding.atlas import Atlas
+from fspc_ros.fewshot.embedding.tsne import tsne
 from fspc_ros.fewshot.head import Head
 from fspc_ros.fewshot.knowledge import Knowledge
 from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.fewshot.lessons import Lessons
 from fspc_ros.fewshot.prior import Prior
-from fspc_ros.fewshot.suggestions import suggest
 from fspc_ros.fewshot.support import Support
-from fspc_ros.fewshot.tsne import tsne
 
 __all__ = ["UNKNOWN", "Assignment", "Embedding", "FewShotClassifier"]
 

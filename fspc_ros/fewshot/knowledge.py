@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fspc_ros.config.classifier import StudySettings
-from fspc_ros.fewshot.adaptation import weighed
+from fspc_ros.fewshot.active.adaptation import weighed
+from fspc_ros.fewshot.baselines.paper import vote_in_clusters
+from fspc_ros.fewshot.baselines.plain import PLAIN_HEADS, Probabilities
+from fspc_ros.fewshot.baselines.study import cluster, reduce
+from fspc_ros.fewshot.embedding.layout import Layout
 from fspc_ros.fewshot.head import Head, Verdict
-from fspc_ros.fewshot.layout import Layout
 from fspc_ros.fewshot.lessons import Lessons
-from fspc_ros.fewshot.paper import vote_in_clusters
-from fspc_ros.fewshot.plain import PLAIN_HEADS, Probabilities
 from fspc_ros.fewshot.prior import Prior
-from fspc_ros.fewshot.study import cluster, reduce
 from fspc_ros.fewshot.support import Support
 from fspc_ros.fewshot.votes import Votes
 

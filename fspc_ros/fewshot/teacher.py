@@ -11,11 +11,11 @@ import numpy as np
 from fspc_ros.config.classifier import Transfer
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.bank import Bank, Exemplar, Receipt, Subject
-from fspc_ros.fewshot.bank_file import BankBusyError
+from fspc_ros.fewshot.bank.feature_cache import FeatureCache
+from fspc_ros.fewshot.bank.file import BankBusyError
+from fspc_ros.fewshot.bank.journal import History
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.fewshot.clouds import kept_points, object_points
-from fspc_ros.fewshot.feature_cache import FeatureCache
-from fspc_ros.fewshot.journal import History
 from fspc_ros.fewshot.labels import Kind
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fspc_ros.fewshot.dbscan import NOISE
+from fspc_ros.fewshot.embedding.dbscan import NOISE
 from fspc_ros.fewshot.head import Head, Verdict
 from fspc_ros.fewshot.vectors import nearest
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from fspc_ros.errors import InputError
+from fspc_ros.io.bags.containers.folder import BAG_SUFFIXES, is_bag_file, is_bag_folder, natural_key
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.files import FORMATS, declared_up, read_points
-from fspc_ros.io.formats.bags.folder import BAG_SUFFIXES, is_bag_file, is_bag_folder, natural_key
 
 # In a folder, such a file is a cloud only if nothing else there is: most are notes.
 _DOUBTFUL_SUFFIX = ".txt"
@@ -21,8 +21,8 @@ def scans(
     """Each cloud in turn. `topic` and `fixed_frame` apply to bags, and are found if not given."""
     for source in find_sources(path):
         if is_bag(source):
-            from fspc_ros.io.bag import Bag
-            from fspc_ros.io.bag_scans import BagScans
+            from fspc_ros.io.bags.reader import Bag
+            from fspc_ros.io.bags.scans import BagScans
 
             with Bag(source) as bag:
                 yield from BagScans(bag, topic, fixed_frame)
@@ -35,8 +35,8 @@ def count_scans(source: Path, topic: str | None = None) -> int:
     """How many clouds one bag or file holds, without reading them."""
     if not is_bag(source):
         return 1
-    from fspc_ros.io.bag import Bag
-    from fspc_ros.io.bag_topics import choose_topic
+    from fspc_ros.io.bags.reader import Bag
+    from fspc_ros.io.bags.topics import choose_topic
 
     with Bag(source, quiet=True) as bag:
         return bag.topics[choose_topic(bag, topic)].count

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot.journal import UNDO_DEPTH, History, Step
-from fspc_ros.mapping.object_map import ObjectMap
-from fspc_ros.mapping.track import Track
+from fspc_ros.fewshot.bank.journal import UNDO_DEPTH, History, Step
+from fspc_ros.mapping.tracking.object_map import ObjectMap
+from fspc_ros.mapping.tracking.track import Track
 
 
 @dataclass(eq=False)

@@ -6,9 +6,9 @@ from itertools import count
 import numpy as np
 
 from fspc_ros.errors import InputError
-from fspc_ros.io.headers import role_of
-from fspc_ros.mapping.object_map import Home, ObjectMap
-from fspc_ros.mapping.track import Track
+from fspc_ros.io.messages.headers import role_of
+from fspc_ros.mapping.tracking.object_map import Home, ObjectMap
+from fspc_ros.mapping.tracking.track import Track
 
 MOST_FRAMES = 8  # maps or sensors kept, so that a stream of new frame ids can't fill memory
 _MOST_STORED = 100_000

@@ -14,15 +14,15 @@ from fspc_ros.geometry.transforms import transform, upright_rotation
 from fspc_ros.geometry.voxels import near_origin
 from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping.frames import MOST_FRAMES, Frames
-from fspc_ros.mapping.jumps import follow_jump
-from fspc_ros.mapping.object_map import ObjectMap
-from fspc_ros.mapping.segments import lay_out
-from fspc_ros.mapping.sensor import Sensor
-from fspc_ros.mapping.sight import sight_of
-from fspc_ros.mapping.timeline import Tick, Timeline
-from fspc_ros.mapping.track import Track
-from fspc_ros.mapping.updating import Update
-from fspc_ros.mapping.vantage import vantage_of
+from fspc_ros.mapping.sensing.history import Sensor
+from fspc_ros.mapping.sensing.jumps import follow_jump
+from fspc_ros.mapping.sensing.timeline import Tick, Timeline
+from fspc_ros.mapping.sensing.vantage import vantage_of
+from fspc_ros.mapping.tracking.object_map import ObjectMap
+from fspc_ros.mapping.tracking.segments import lay_out
+from fspc_ros.mapping.tracking.sight import sight_of
+from fspc_ros.mapping.tracking.track import Track
+from fspc_ros.mapping.tracking.updating import Update
 from fspc_ros.pipeline import Detection, Frame
 
 _VOXELS_A_CELL = 2

@@ -14,9 +14,9 @@ from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.errors import FspcError, InputError
 from fspc_ros.fewshot.background import Background
 from fspc_ros.fewshot.bank import Contents
-from fspc_ros.fewshot.bank_file import LOCK_WAIT
+from fspc_ros.fewshot.bank.file import LOCK_WAIT
+from fspc_ros.fewshot.bank.journal import History
 from fspc_ros.fewshot.clouds import teachable_points
-from fspc_ros.fewshot.journal import History
 from fspc_ros.fewshot.labels import UNKNOWN, Kind
 from fspc_ros.fewshot.teacher import Teacher
 from fspc_ros.geometry.transforms import upright_rotation
@@ -25,8 +25,8 @@ from fspc_ros.mapping import storage
 from fspc_ros.mapping.forgetting import Forgetting
 from fspc_ros.mapping.mapper import Mapper, warm_up_mapping
 from fspc_ros.mapping.queries import id_at, nearest_first, worth_naming
-from fspc_ros.mapping.relabelling import relabel
-from fspc_ros.mapping.track import Track
+from fspc_ros.mapping.tracking.relabelling import relabel
+from fspc_ros.mapping.tracking.track import Track
 from fspc_ros.mapping.view import Lesson, TrackedObject, View
 from fspc_ros.pipeline import Pipeline
 

@@ -17,9 +17,9 @@ from fspc_ros.errors import InputError
 from fspc_ros.geometry.boxes import Box
 from fspc_ros.geometry.transforms import pose_from
 from fspc_ros.io.files import reading, writing
-from fspc_ros.mapping.evidence import Glimpse
-from fspc_ros.mapping.shape import MAX_POINTS
-from fspc_ros.mapping.track import Track
+from fspc_ros.mapping.tracking.evidence import Glimpse
+from fspc_ros.mapping.tracking.shape import MAX_POINTS
+from fspc_ros.mapping.tracking.track import Track
 from fspc_ros.mapping.view import View
 
 FORMAT_VERSION = 1

@@ -18,7 +18,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from fspc_ros.errors import FspcError
-from fspc_ros.ros.arguments import parameter_arguments
+from fspc_ros.ros.runtime.arguments import parameter_arguments
 
 Result = TypeVar("Result")
 

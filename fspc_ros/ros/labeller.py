@@ -11,15 +11,15 @@ from vision_msgs.msg import LabelInfo, VisionClass
 from fspc_ros.compute import limit_threads
 from fspc_ros.config.semantics import LabellerNodeSettings
 from fspc_ros.fewshot.bank import Bank
-from fspc_ros.fewshot.bank_file import BankError
+from fspc_ros.fewshot.bank.file import BankError
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.fewshot.teacher import Teacher
-from fspc_ros.io.pointcloud2 import decode, decode_colors, pack_rgb
-from fspc_ros.ros.lanes import steady_timer
-from fspc_ros.ros.messages import cloud_message
-from fspc_ros.ros.parameters import Parameters
-from fspc_ros.ros.subscription import MatchedSubscription
-from fspc_ros.ros.worker import Worker
+from fspc_ros.io.messages.pointcloud2 import decode, decode_colors, pack_rgb
+from fspc_ros.ros.input.subscription import MatchedSubscription
+from fspc_ros.ros.output.messages import cloud_message
+from fspc_ros.ros.runtime.lanes import steady_timer
+from fspc_ros.ros.runtime.parameters import Parameters
+from fspc_ros.ros.runtime.worker import Worker
 from fspc_ros.semantics.labeller import PointLabeller
 from fspc_ros.viewer.scan_colors import paint
 

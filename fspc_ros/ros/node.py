@@ -18,17 +18,17 @@ from fspc_ros.fewshot.bank import Bank
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.fewshot.teacher import Teacher
 from fspc_ros.mapping.perception import Perception
-from fspc_ros.ros.health import Health
-from fspc_ros.ros.lanes import steady_timer
-from fspc_ros.ros.map_services import MapServices
-from fspc_ros.ros.notices import Notices
-from fspc_ros.ros.outputs import Outputs
-from fspc_ros.ros.parameters import Parameters
-from fspc_ros.ros.requests import Requests
-from fspc_ros.ros.rviz import RvizTeaching
-from fspc_ros.ros.sensor import Arrival, Sensor
-from fspc_ros.ros.teaching import Teaching
-from fspc_ros.ros.worker import Worker
+from fspc_ros.ros.input.sensor import Arrival, Sensor
+from fspc_ros.ros.output.health import Health
+from fspc_ros.ros.output.publishers import Outputs
+from fspc_ros.ros.runtime.lanes import steady_timer
+from fspc_ros.ros.runtime.notices import Notices
+from fspc_ros.ros.runtime.parameters import Parameters
+from fspc_ros.ros.runtime.worker import Worker
+from fspc_ros.ros.rviz.clicks import RvizTeaching
+from fspc_ros.ros.services.map import MapServices
+from fspc_ros.ros.services.requests import Requests
+from fspc_ros.ros.services.teaching import Teaching
 
 if TYPE_CHECKING:
     from fspc_ros.viewer.server import Viewer

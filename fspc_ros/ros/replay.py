@@ -19,8 +19,9 @@ from tf2_msgs.msg import TFMessage
 
 from fspc_ros.config.node import ReplaySettings
 from fspc_ros.errors import InputError
-from fspc_ros.io.bag import TF_MESSAGE, Bag
-from fspc_ros.io.bag_topics import (
+from fspc_ros.io.bags.reader import TF_MESSAGE, Bag
+from fspc_ros.io.bags.realsense import as_standard, recorded_unit
+from fspc_ros.io.bags.topics import (
     CAMERA_INFO,
     calibration_topic,
     choose_topic,
@@ -28,10 +29,9 @@ from fspc_ros.io.bag_topics import (
     named_topic,
     tf_topics,
 )
-from fspc_ros.io.realsense import as_standard, recorded_unit
-from fspc_ros.ros.locator import DYNAMIC_TF_QOS, STATIC_TF_QOS
-from fspc_ros.ros.messages import time_message
-from fspc_ros.ros.parameters import Parameters
+from fspc_ros.ros.input.locator import DYNAMIC_TF_QOS, STATIC_TF_QOS
+from fspc_ros.ros.output.messages import time_message
+from fspc_ros.ros.runtime.parameters import Parameters
 
 _SENSOR_QOS = QoSProfile(depth=5)
 # Some recordings hold a single CameraInfo, which the node must get whenever it subscribes.

@@ -16,8 +16,8 @@ from sklearn.preprocessing import scale
 from fspc_ros.config.semantics import ClusterSettings
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.grouping import look_up
+from fspc_ros.semantics.features.point_features import NORMAL_AND_CURVATURE, point_features
 from fspc_ros.semantics.instances import connected_parts
-from fspc_ros.semantics.point_features import NORMAL_AND_CURVATURE, point_features
 from fspc_ros.semantics.room import UNLABELLED, Room, thin
 
 COARSE_COUNTS = (2, 10, 20, 30, 40, 50)

@@ -14,7 +14,7 @@ from fspc_ros.geometry.grouping import look_up
 from fspc_ros.io.models import load_model, save_model
 from fspc_ros.semantics.dataset import Dataset, renumbered
 from fspc_ros.semantics.instances import instances_of
-from fspc_ros.semantics.method import Labelling, Learner, Syllabus, Track, untracked
+from fspc_ros.semantics.methods.method import Labelling, Learner, Syllabus, Track, untracked
 from fspc_ros.semantics.room import Room, check_density, checked_room, scene_scale, thin
 from fspc_ros.semantics.tiles import MARGIN, TILE_VOXELS, Mosaic, Verdict, plan_tiles
 
@@ -60,7 +60,7 @@ class PointLabeller:
         cls, classifier: "FewShotClassifier | None" = None, **settings: Any
     ) -> "PointLabeller":
         """Labels floor, walls and ceiling, and the objects that `classifier` was taught."""
-        from fspc_ros.semantics.untrained import Untrained
+        from fspc_ros.semantics.methods.untrained import Untrained
 
         labeller = cls(**settings)
         labeller._labelling = method = Untrained(classifier, labeller.settings.voxel_size)
@@ -184,13 +184,13 @@ class PointLabeller:
     def _new_learner(self) -> Learner:
         # On demand, so that the forest runs without importing torch.
         if self.settings.method == "forest":
-            from fspc_ros.semantics.point_forest import PointForest
+            from fspc_ros.semantics.methods.point_forest import PointForest
 
             return PointForest(self.settings)
         if self.settings.method == "patches":
-            from fspc_ros.semantics.patch_forest import PatchForest
+            from fspc_ros.semantics.methods.patch_forest import PatchForest
 
             return PatchForest(self.settings)
-        from fspc_ros.semantics.block_network import BlockNetwork
+        from fspc_ros.semantics.methods.block_network import BlockNetwork
 
         return BlockNetwork(self.settings, self._device)

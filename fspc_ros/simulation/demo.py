@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from fspc_ros.simulation.depth_noise import CameraModel
+from fspc_ros.simulation.imaging.depth_noise import CameraModel
+from fspc_ros.simulation.imaging.raster import look_at
 from fspc_ros.simulation.mesh import (
     Mesh,
     box,
@@ -19,10 +20,9 @@ from fspc_ros.simulation.mesh import (
     vessel,
 )
 from fspc_ros.simulation.models import belongings, furniture, seating
-from fspc_ros.simulation.raster import look_at
+from fspc_ros.simulation.rooms.shell import Shell, rectangle
 from fspc_ros.simulation.scene import Capture, Scene
 from fspc_ros.simulation.sensors import depth_camera
-from fspc_ros.simulation.shell import Shell, rectangle
 
 _WIDTH, _DEPTH = 7.0, 6.0
 _CAMERA = CameraModel(

@@ -5,9 +5,9 @@ from numpy.random import Generator
 
 from fspc_ros.geometry.transforms import transform
 from fspc_ros.simulation.catalogue import Model
-from fspc_ros.simulation.fusion import fuse, smoothed
+from fspc_ros.simulation.imaging.fusion import fuse, smoothed
+from fspc_ros.simulation.imaging.raster import look_at, render, sample_surface, unproject
 from fspc_ros.simulation.mesh import Mesh, box, join, log_uniform, pick, ripples, turned
-from fspc_ros.simulation.raster import look_at, render, sample_surface, unproject
 
 MIN_POINTS = 24
 # Kinds that stand against a wall or hang on one, so that nobody sees their back.

@@ -5,9 +5,6 @@ from numpy.random import Generator
 
 from fspc_ros.errors import InputError
 from fspc_ros.simulation.catalogue import Catalogue, Model
-from fspc_ros.simulation.furnishing import PURPOSES
-from fspc_ros.simulation.groups import add_odds_and_ends, hang_curtains
-from fspc_ros.simulation.layout import Layout
 from fspc_ros.simulation.mesh import (
     Mesh,
     bounds,
@@ -21,9 +18,12 @@ from fspc_ros.simulation.mesh import (
 )
 from fspc_ros.simulation.models import goods, workshop
 from fspc_ros.simulation.models.seating import legs
-from fspc_ros.simulation.piles import Pile
+from fspc_ros.simulation.rooms.furnishing import PURPOSES
+from fspc_ros.simulation.rooms.groups import add_odds_and_ends, hang_curtains
+from fspc_ros.simulation.rooms.layout import Layout
+from fspc_ros.simulation.rooms.piles import Pile
+from fspc_ros.simulation.rooms.shell import random_shell
 from fspc_ros.simulation.scene import Scene
-from fspc_ros.simulation.shell import random_shell
 
 _PACKAGED = ("package",) * 5 + ("book", "can", "can", "can", "bottle", "bowl", "mug", "cup")
 _HOUSEHOLD = (

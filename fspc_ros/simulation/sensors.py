@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.random import Generator
 
-from fspc_ros.simulation.depth_noise import CameraModel, measure
-from fspc_ros.simulation.fusion import fuse, smoothed
+from fspc_ros.simulation.imaging.depth_noise import CameraModel, measure
+from fspc_ros.simulation.imaging.fusion import fuse, smoothed
+from fspc_ros.simulation.imaging.raster import look, look_at, render, unproject
 from fspc_ros.simulation.labels import CLASSES
 from fspc_ros.simulation.mesh import Mesh, log_uniform, pick, ripples, rotation
-from fspc_ros.simulation.raster import look, look_at, render, unproject
 from fspc_ros.simulation.scene import Capture, Scene
 
 # (heading, pitch) of six square views that together see all around.

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fspc_ros.evaluation.simulated_rooms import simulated_rooms
+from fspc_ros.evaluation.points.simulated_rooms import simulated_rooms
 from fspc_ros.io.files import read_cloud, write_cloud
 
 MAP_ORIGIN = np.array([512_000.0, 6_123_000.0, 200.0])

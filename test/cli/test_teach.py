@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from fspc_ros.fewshot.bank import Bank
-from fspc_ros.io.bag_writer import write_bag
+from fspc_ros.io.bags.writer import write_bag
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.files import read_cloud
 

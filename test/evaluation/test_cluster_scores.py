@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fspc_ros.evaluation.clusters import agreement
+from fspc_ros.evaluation.points.clusters import agreement
 
 
 def test_purities_look_from_opposite_sides():

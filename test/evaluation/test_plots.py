@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fspc_ros.evaluation import plots
+from fspc_ros.evaluation.report import plots
 
 
 def test_the_embeddings_legend_has_every_class_and_lies_below_its_maps():

@@ -3,7 +3,12 @@ import pytest
 from sklearn.metrics import jaccard_score
 
 from fspc_ros.evaluation.confusion import Confusion
-from fspc_ros.evaluation.points import confusion_by_name, iou, split_by_room, with_sparse_labels
+from fspc_ros.evaluation.points.labelling import (
+    confusion_by_name,
+    iou,
+    split_by_room,
+    with_sparse_labels,
+)
 from fspc_ros.semantics.dataset import Dataset
 from fspc_ros.semantics.labeller import Parsed
 from fspc_ros.semantics.room import checked_room

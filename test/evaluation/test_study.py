@@ -4,9 +4,9 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from fspc_ros.config.classifier import ClassifierSettings, StudySettings
 from fspc_ros.errors import InputError
-from fspc_ros.evaluation import splits
 from fspc_ros.evaluation.confusion import Confusion
-from fspc_ros.evaluation.study import Study, Variant
+from fspc_ros.evaluation.objects import splits
+from fspc_ros.evaluation.objects.study import Study, Variant
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.simulation.catalogue import Catalogue
 from fspc_ros.simulation.objects import view_object

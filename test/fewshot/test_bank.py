@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from fspc_ros.errors import FspcError, InputError
-from fspc_ros.fewshot import change, journal
-from fspc_ros.fewshot.bank import Bank, Subject
+from fspc_ros.fewshot.bank import Bank, Subject, change, journal
 from fspc_ros.fewshot.labels import Kind
 
 

@@ -8,8 +8,8 @@ import pytest
 from fspc_ros.config.classifier import Clusterer, Method, Reducer, StudySettings
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot import background
-from fspc_ros.fewshot.atlas import MAX_SEEN
 from fspc_ros.fewshot.classifier import UNKNOWN, FewShotClassifier
+from fspc_ros.fewshot.embedding.atlas import MAX_SEEN
 from fspc_ros.fewshot.labels import Kind
 
 SHAPELESS = [[], np.zeros((1, 3)), np.ones((50, 3)), np.full((50, 3), np.nan), np.eye(5, 3) * 1e38]

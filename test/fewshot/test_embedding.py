@@ -6,10 +6,10 @@ from sklearn.cluster import DBSCAN
 from sklearn.manifold import TSNE, trustworthiness
 from sklearn.metrics import adjusted_rand_score
 
-from fspc_ros.fewshot import tsne
-from fspc_ros.fewshot.dbscan import NOISE, dbscan
-from fspc_ros.fewshot.layout import Layout
-from fspc_ros.fewshot.paper import vote_in_clusters
+from fspc_ros.fewshot.baselines.paper import vote_in_clusters
+from fspc_ros.fewshot.embedding import tsne
+from fspc_ros.fewshot.embedding.dbscan import NOISE, dbscan
+from fspc_ros.fewshot.embedding.layout import Layout
 from fspc_ros.fewshot.support import Support
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot import transport
-from fspc_ros.fewshot.adaptation import by_exact_transport, by_nearest, svm_certainty
-from fspc_ros.fewshot.strategies import choose
+from fspc_ros.fewshot.active import transport
+from fspc_ros.fewshot.active.adaptation import by_exact_transport, by_nearest, svm_certainty
+from fspc_ros.fewshot.active.strategies import choose
 from fspc_ros.fewshot.support import Support
 
 

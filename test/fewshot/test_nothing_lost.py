@@ -17,8 +17,8 @@ import numpy as np
 import pytest
 
 from fspc_ros.fewshot.bank import Bank
-from fspc_ros.fewshot.bank_file import BankError
-from fspc_ros.fewshot.bank_schema import FORMAT_VERSION
+from fspc_ros.fewshot.bank.file import BankError
+from fspc_ros.fewshot.bank.schema import FORMAT_VERSION
 
 NOBODY = 65534
 

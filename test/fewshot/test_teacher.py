@@ -7,9 +7,9 @@ import pytest
 from fspc_ros.errors import FspcError
 from fspc_ros.fewshot import bank as bank_module
 from fspc_ros.fewshot.bank import Bank
-from fspc_ros.fewshot.bank_file import writing
+from fspc_ros.fewshot.bank.file import writing
+from fspc_ros.fewshot.embedding.layout import Layout
 from fspc_ros.fewshot.labels import UNKNOWN, Kind
-from fspc_ros.fewshot.layout import Layout
 from fspc_ros.fewshot.teacher import Teacher
 
 BOX, POLE = (1, 1, 1), (0.1, 0.1, 2)

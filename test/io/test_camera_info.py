@@ -10,7 +10,7 @@ from rosbags import rosbag1
 
 from fspc_ros.cli.recognition import scans_as_told
 from fspc_ros.errors import InputError
-from fspc_ros.io.camera_info import lens_of
+from fspc_ros.io.messages.camera_info import lens_of
 
 SHAPE = (240, 320)
 TRUE = (277.0, 277.0, 159.5, 119.5)

@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 from fspc_ros.errors import InputError
-from fspc_ros.io.camera_info import camera_info_topic
-from fspc_ros.io.depth import decode_depth
+from fspc_ros.io.messages.camera_info import camera_info_topic
+from fspc_ros.io.messages.depth import decode_depth
 
 SHAPE = (6, 8)
 

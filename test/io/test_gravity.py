@@ -12,10 +12,10 @@ from fspc_ros.cli.recognition import scans_as_told
 from fspc_ros.geometry.transforms import pose_from, quaternion_of, transform
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.gravity.check import GravityCheck
-from fspc_ros.io.imu import ImuGravity
-from fspc_ros.io.tf import TransformTree
+from fspc_ros.io.poses.imu import ImuGravity
+from fspc_ros.io.poses.tf import TransformTree
+from fspc_ros.simulation.imaging.raster import look_at
 from fspc_ros.simulation.mesh import box, moved
-from fspc_ros.simulation.raster import look_at
 from fspc_ros.simulation.scene import Scene
 from fspc_ros.simulation.sensors import depth_camera
 

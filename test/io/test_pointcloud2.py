@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from fspc_ros.errors import InputError
-from fspc_ros.io.pointcloud2 import decode, decode_colors, encode, pack_rgb
+from fspc_ros.io.messages.pointcloud2 import decode, decode_colors, encode, pack_rgb
 
 XYZ = (("x", 0, "f4"), ("y", 4, "f4"), ("z", 8, "f4"))
 LAYOUTS = {

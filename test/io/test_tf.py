@@ -4,9 +4,9 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation, Slerp
 
 from fspc_ros.io.cloud import Scan
-from fspc_ros.io.imu import ImuGravity
-from fspc_ros.io.locating import locate
-from fspc_ros.io.tf import TransformError, TransformPendingError, TransformTree
+from fspc_ros.io.poses.imu import ImuGravity
+from fspc_ros.io.poses.locating import locate
+from fspc_ros.io.poses.tf import TransformError, TransformPendingError, TransformTree
 
 QUARTER_ROLL = (np.sqrt(0.5), 0, 0, np.sqrt(0.5))
 

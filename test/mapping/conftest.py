@@ -11,8 +11,8 @@ from fspc_ros.geometry.boxes import fit_box
 from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping.perception import Perception
 from fspc_ros.pipeline import Detection, Frame
+from fspc_ros.simulation.imaging.raster import look_at, render, unproject
 from fspc_ros.simulation.mesh import box
-from fspc_ros.simulation.raster import look_at, render, unproject
 
 WIDTH, HEIGHT, FOCAL = 160, 120, 130.0
 SHELL = box(10, 10, 3)

@@ -2,7 +2,7 @@ import numpy as np
 
 from fspc_ros.fewshot.bank import Exemplar
 from fspc_ros.fewshot.labels import Kind
-from fspc_ros.mapping.evidence import Evidence, Glimpse
+from fspc_ros.mapping.tracking.evidence import Evidence, Glimpse
 
 
 def feed(evidence, labels, quality=1.0):

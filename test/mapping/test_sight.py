@@ -3,8 +3,8 @@ import pytest
 
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.geometry.transforms import pose_from, transform
-from fspc_ros.mapping import sight
-from fspc_ros.mapping.sweeps import Sweeps
+from fspc_ros.mapping.sensing.sweeps import Sweeps
+from fspc_ros.mapping.tracking import sight
 
 
 @pytest.mark.parametrize("seed", range(6))

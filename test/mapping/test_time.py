@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fspc_ros.mapping.timeline import Timeline
+from fspc_ros.mapping.sensing.timeline import Timeline
 
 AWAY = (-2.5, 0, 0.3)
 

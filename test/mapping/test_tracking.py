@@ -6,9 +6,9 @@ import pytest
 
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.transforms import about_z
-from fspc_ros.mapping.evidence import Glimpse
-from fspc_ros.mapping.sight import Sight
-from fspc_ros.mapping.track import Track
+from fspc_ros.mapping.tracking.evidence import Glimpse
+from fspc_ros.mapping.tracking.sight import Sight
+from fspc_ros.mapping.tracking.track import Track
 from fspc_ros.mapping.view import View
 
 AWAY = (-2.5, 0, 0.3)

@@ -3,7 +3,7 @@
 import time
 
 from fspc_ros.mapping.perception import Perception
-from fspc_ros.ros.entry import run
+from fspc_ros.ros.runtime.entry import run
 
 real_process = Perception.process
 

@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from fspc_ros.simulation.depth_noise import CameraModel
+from fspc_ros.simulation.imaging.depth_noise import CameraModel
+from fspc_ros.simulation.imaging.raster import look_at
 from fspc_ros.simulation.mesh import box, cylinder, moved
-from fspc_ros.simulation.raster import look_at
 from fspc_ros.simulation.scene import Scene
 from fspc_ros.simulation.sensors import depth_camera
 

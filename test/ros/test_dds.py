@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from fspc_ros.ros.dds import profile_environment
+from fspc_ros.ros.runtime.dds import profile_environment
 
 CONFIG = Path(__file__).parents[2] / "config"
 VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")

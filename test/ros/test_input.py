@@ -14,8 +14,8 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, PointCloud2
 from std_msgs.msg import String
 from std_srvs.srv import SetBool
 
-from fspc_ros.io.pointcloud2 import decode
-from fspc_ros.ros.messages import cloud_message
+from fspc_ros.io.messages.pointcloud2 import decode
+from fspc_ros.ros.output.messages import cloud_message
 
 from . import stage
 from .harness import START_SECONDS, at, point_in, xyz_of

@@ -4,9 +4,9 @@ from sensor_msgs.msg import PointCloud2
 from vision_msgs.msg import LabelInfo
 
 from fspc_ros import PointLabeller
-from fspc_ros.evaluation.simulated_rooms import simulated_rooms
-from fspc_ros.io.pointcloud2 import decode, pack_rgb
-from fspc_ros.ros.messages import cloud_message
+from fspc_ros.evaluation.points.simulated_rooms import simulated_rooms
+from fspc_ros.io.messages.pointcloud2 import decode, pack_rgb
+from fspc_ros.ros.output.messages import cloud_message
 
 from .harness import START_SECONDS
 

@@ -5,9 +5,9 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from fspc_ros.geometry.boxes import Box
-from fspc_ros.io.headers import stamp_of
+from fspc_ros.io.messages.headers import stamp_of
 from fspc_ros.mapping.view import NO_INDICES, TrackedObject, View
-from fspc_ros.ros.markers import Sketch
+from fspc_ros.ros.rviz.markers import Sketch
 
 from . import stage
 from .harness import at, xyz_of

@@ -10,9 +10,9 @@ from rclpy.node import Node
 from fspc_ros.config.node import SensorSettings
 from fspc_ros.config.segmentation import PRESETS, SegmentationSettings
 from fspc_ros.errors import InputError
-from fspc_ros.ros.arguments import mend
 from fspc_ros.ros.node import FIXED_SETTINGS, LIVE_SETTINGS
-from fspc_ros.ros.parameters import Parameters
+from fspc_ros.ros.runtime.arguments import mend
+from fspc_ros.ros.runtime.parameters import Parameters
 
 ROOT = Path(__file__).parents[2]
 

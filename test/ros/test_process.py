@@ -12,7 +12,7 @@ import pytest
 from std_srvs.srv import Trigger
 
 from fspc_ros.fewshot.bank import Bank
-from fspc_ros.io.headers import stamp_of
+from fspc_ros.io.messages.headers import stamp_of
 
 from . import stage
 from .harness import at, with_path

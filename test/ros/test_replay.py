@@ -10,9 +10,9 @@ from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 
-from fspc_ros.io.bag_writer import write_bag
+from fspc_ros.io.bags.writer import write_bag
 from fspc_ros.io.cloud import Scan
-from fspc_ros.io.headers import stamp_of
+from fspc_ros.io.messages.headers import stamp_of
 
 from . import stage
 from .harness import with_path

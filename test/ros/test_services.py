@@ -17,7 +17,7 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from fspc_ros.fewshot.bank import Bank
-from fspc_ros.ros.messages import cloud_message
+from fspc_ros.ros.output.messages import cloud_message
 
 from . import stage
 from .harness import Probe, at, label_at, point_in, xyz_of

@@ -3,7 +3,7 @@ import pytest
 
 from fspc_ros import segment
 from fspc_ros.config.segmentation import SegmentationSettings
-from fspc_ros.evaluation.segments import tally
+from fspc_ros.evaluation.points.segments import tally
 from fspc_ros.segmentation.sampling import sample_cloud
 from fspc_ros.simulation.buildings import building
 from fspc_ros.simulation.catalogue import Catalogue

@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 from fspc_ros import FewShotClassifier, Pipeline, segment
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.errors import InputError
-from fspc_ros.evaluation.segments import (
+from fspc_ros.evaluation.points.segments import (
     SIMULATED_NAMES,
     UNSCORED,
     Tally,
@@ -19,10 +19,10 @@ from fspc_ros.simulation import sensors
 from fspc_ros.simulation.buildings import building
 from fspc_ros.simulation.catalogue import Catalogue
 from fspc_ros.simulation.demo import demo_scene, walk
-from fspc_ros.simulation.depth_noise import CameraModel
+from fspc_ros.simulation.imaging.depth_noise import CameraModel
+from fspc_ros.simulation.imaging.raster import look_at
 from fspc_ros.simulation.labels import CLASSES
 from fspc_ros.simulation.mesh import box
-from fspc_ros.simulation.raster import look_at
 from fspc_ros.simulation.scene import Scene
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from fspc_ros import PointLabeller
-from fspc_ros.evaluation.simulated_rooms import simulated_rooms
+from fspc_ros.evaluation.points.simulated_rooms import simulated_rooms
 
 
 @pytest.fixture(scope="session")

@@ -5,9 +5,9 @@ import torch
 from fspc_ros import FewShotClassifier, PointLabeller
 from fspc_ros.errors import InputError
 from fspc_ros.io.models import load_model, save_model
-from fspc_ros.semantics import block_network
 from fspc_ros.semantics.dataset import Dataset
 from fspc_ros.semantics.labeller import MODEL_KIND
+from fspc_ros.semantics.methods import block_network
 from fspc_ros.semantics.room import checked_room
 
 FLOOR, WALL, CHAIR = 0, 1, 5

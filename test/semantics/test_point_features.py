@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial import cKDTree
 
 from fspc_ros.errors import InputError
-from fspc_ros.semantics.point_features import FEATURE_NAMES, point_features
+from fspc_ros.semantics.features.point_features import FEATURE_NAMES, point_features
 
 
 def named(xyz, neighbours=20):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fspc_ros.semantics.pieces import AREA, COLUMNS, HEIGHT, NX, NZ, TRAITS, Z
-from fspc_ros.semantics.surroundings import REACH, surroundings_of
+from fspc_ros.semantics.features.pieces import AREA, COLUMNS, HEIGHT, NX, NZ, TRAITS, Z
+from fspc_ros.semantics.features.surroundings import REACH, surroundings_of
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -7,9 +7,9 @@ from scipy.spatial import cKDTree
 from fspc_ros.errors import InputError
 from fspc_ros.simulation import sweethome
 from fspc_ros.simulation.catalogue import Catalogue
+from fspc_ros.simulation.imaging.raster import sample_surface
 from fspc_ros.simulation.mesh import bounds, lathe
 from fspc_ros.simulation.objects import view_object
-from fspc_ros.simulation.raster import sample_surface
 
 LISTING = """name#1=Oak chair
 model#1=/wedge.obj

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from fspc_ros.geometry.transforms import transform
-from fspc_ros.simulation.fusion import fuse, smoothed
+from fspc_ros.simulation.imaging.fusion import fuse, smoothed
+from fspc_ros.simulation.imaging.raster import look, look_at, render, sample_surface, unproject
 from fspc_ros.simulation.mesh import box, join, rod, rotation
-from fspc_ros.simulation.raster import look, look_at, render, sample_surface, unproject
 
 
 def nearest_hits(mesh, origin, rays):

@@ -7,15 +7,15 @@ from scipy.spatial import cKDTree
 from fspc_ros.geometry.transforms import transform
 from fspc_ros.simulation import demo, scenes, sensors
 from fspc_ros.simulation.catalogue import Catalogue, Model
-from fspc_ros.simulation.depth_noise import CameraModel
-from fspc_ros.simulation.furnishing import PURPOSES
+from fspc_ros.simulation.imaging.depth_noise import CameraModel
+from fspc_ros.simulation.imaging.raster import look, sample_surface
 from fspc_ros.simulation.labels import CLASSES
-from fspc_ros.simulation.layout import Layout
 from fspc_ros.simulation.mesh import bounds, box, fourfold, grounded, join
-from fspc_ros.simulation.piles import Pile
-from fspc_ros.simulation.raster import look, sample_surface
+from fspc_ros.simulation.rooms.furnishing import PURPOSES
+from fspc_ros.simulation.rooms.layout import Layout
+from fspc_ros.simulation.rooms.piles import Pile
+from fspc_ros.simulation.rooms.shell import Shell, rectangle
 from fspc_ros.simulation.scene import Scene
-from fspc_ros.simulation.shell import Shell, rectangle
 
 SENSORS = [sensors.depth_camera, sensors.lidar, sensors.fused_scan]
 TABLE = Model(

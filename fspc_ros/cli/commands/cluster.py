@@ -53,8 +53,8 @@ def command(
     from fspc_ros.cli.exports import common_root
     from fspc_ros.cli.scan_outputs import ScanOutputs
     from fspc_ros.config.semantics import ClusterSettings
-    from fspc_ros.evaluation.cluster_report import cluster_report, tables
-    from fspc_ros.evaluation.clusters import ClusterStudy
+    from fspc_ros.evaluation.points.cluster_report import cluster_report, tables
+    from fspc_ros.evaluation.points.clusters import ClusterStudy
     from fspc_ros.io.files import declared_up
     from fspc_ros.semantics.dataset import find_rooms, read_source
 

@@ -13,7 +13,7 @@ from pypcd4 import Encoding, MetaData, PointCloud
 from fspc_ros.errors import InputError
 from fspc_ros.io.cloud import MAX_FILE_POINTS, Cloud, check_size, cloud_from_columns
 from fspc_ros.io.formats.common import check_whole, plain_numbers
-from fspc_ros.io.pointcloud2 import unpack_rgb
+from fspc_ros.io.messages.pointcloud2 import unpack_rgb
 
 _LZF_BEST_RATIO = 88  # Three bytes stand for at most 264.
 

@@ -9,8 +9,8 @@ import numpy as np
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.gravity.conventions import AS_TOLD, Convention, convention_shown
 from fspc_ros.io.gravity.scene import scene_of
-from fspc_ros.io.imu import ImuGravity
-from fspc_ros.io.tf import TransformTree
+from fspc_ros.io.poses.imu import ImuGravity
+from fspc_ros.io.poses.tf import TransformTree
 
 _VOTES = 3  # Scenes in a row that settle the axes.
 _LOOK_EVERY = 10  # Scans between looks at a scene that tells nothing.

@@ -29,8 +29,8 @@ def command(
     from fspc_ros.cli.curves import publish, read_domains, schedule_for
     from fspc_ros.cli.replacing import check_replaceable
     from fspc_ros.config.classifier import Strategy
-    from fspc_ros.evaluation.learning_curves import strategy_curves
-    from fspc_ros.evaluation.learning_report import LearningReport
+    from fspc_ros.evaluation.curves.learning_curves import strategy_curves
+    from fspc_ros.evaluation.curves.learning_report import LearningReport
 
     check_replaceable([output], force)
     inputs = Batch()

@@ -11,7 +11,7 @@ from fspc_ros.cli import options
 from fspc_ros.errors import InputError
 
 if TYPE_CHECKING:
-    from fspc_ros.evaluation.study_report import Table
+    from fspc_ros.evaluation.objects.study_report import Table
 
 # As in config.classifier, which is too slow to import for `--help`.
 Method = Literal["auto", "paper", "nearest", "prototypes", "logistic"]
@@ -83,10 +83,10 @@ def command(
     from fspc_ros.cli.labelled_objects import read_labelled
     from fspc_ros.cli.replacing import check_replaceable
     from fspc_ros.config.classifier import ClassifierSettings
-    from fspc_ros.evaluation import splits
-    from fspc_ros.evaluation.comparisons import comparisons
-    from fspc_ros.evaluation.study import Study, Variant
-    from fspc_ros.evaluation.study_report import StudyReport
+    from fspc_ros.evaluation.objects import splits
+    from fspc_ros.evaluation.objects.comparisons import comparisons
+    from fspc_ros.evaluation.objects.study import Study, Variant
+    from fspc_ros.evaluation.objects.study_report import StudyReport
 
     if scenario and (classes or labels or queries):
         raise InputError(

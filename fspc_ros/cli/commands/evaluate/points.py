@@ -47,9 +47,9 @@ def command(
     from fspc_ros.cli.console import print_table, track
     from fspc_ros.cli.labelled_scans import read_scans
     from fspc_ros.cli.replacing import check_replaceable
-    from fspc_ros.evaluation import points
-    from fspc_ros.evaluation.point_report import TRIAL_COLUMNS, study_report, trial_rows
-    from fspc_ros.evaluation.simulated_rooms import simulated_rooms
+    from fspc_ros.evaluation.points import labelling as points
+    from fspc_ros.evaluation.points.labelling_report import TRIAL_COLUMNS, study_report, trial_rows
+    from fspc_ros.evaluation.points.simulated_rooms import simulated_rooms
     from fspc_ros.semantics.labeller import PointLabeller
 
     settings: dict[str, Any] = given(voxel_size=voxel_size, trees=trees, neighbours=neighbours)

@@ -33,8 +33,8 @@ def command(
     from fspc_ros.cli.labelled_scans import read_scans
     from fspc_ros.cli.recognition import segmentation_settings
     from fspc_ros.cli.replacing import check_replaceable
-    from fspc_ros.evaluation import segments
-    from fspc_ros.evaluation.report import Report
+    from fspc_ros.evaluation.points import segments
+    from fspc_ros.evaluation.report.page import Report
     from fspc_ros.segmentation.segmenter import Segmenter
     from fspc_ros.viewer.scan_picture import scan_picture
 

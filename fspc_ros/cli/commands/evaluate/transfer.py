@@ -47,8 +47,8 @@ def command(
     from fspc_ros.cli.console import track
     from fspc_ros.cli.curves import publish, read_domains, schedule_for
     from fspc_ros.cli.replacing import check_replaceable
-    from fspc_ros.evaluation.learning_curves import transfer_curves
-    from fspc_ros.evaluation.learning_report import LearningReport
+    from fspc_ros.evaluation.curves.learning_curves import transfer_curves
+    from fspc_ros.evaluation.curves.learning_report import LearningReport
 
     if source.samefile(target):
         raise InputError("source and target are the same: `fspc evaluate active` studies one")

@@ -1,0 +1,127 @@
+"""What learns in a learning curve: the classifier's head for objects, a forest for points."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numba
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+
+from fspc_ros.config.classifier import Strategy
+from fspc_ros.fewshot.active.adaptation import (
+    by_relaxed_transport,
+    neighbours_in,
+    transfer,
+    weighed,
+)
+from fspc_ros.fewshot.active.strategies import choose, doubt
+from fspc_ros.fewshot.active.suggestions import suggest
+from fspc_ros.fewshot.head import Head
+from fspc_ros.fewshot.prior import Prior
+from fspc_ros.fewshot.support import Support
+from fspc_ros.semantics.methods.forest import Forest
+
+Generator = np.random.Generator
+TREES = 50
+_EVEN_AT = 100  # target labels at which their forest and the adapted one have an equal say
+_LEAST_SOURCE_SAY = 1 / 6
+
+
+class Model(Protocol):
+    def probabilities(self, features: np.ndarray) -> np.ndarray: ...
+
+    def ask(self, strategy: Strategy, pool: np.ndarray, count: int, rng: Generator) -> np.ndarray:
+        """The rows of the pool to label next."""
+
+
+Fit = Callable[[Support], Model]
+
+
+class Learner(Protocol):
+    def fit(self, support: Support, rng: Generator) -> Model: ...
+
+    def adapted(self, source: Support, target: np.ndarray, rng: Generator) -> Fit:
+        """The default transfer: a way to fit target labels on top of what the source knows."""
+
+
+@dataclass(frozen=True)
+class ObjectLearner:
+    """As `FewShotClassifier` names, suggests and adapts. Features come already projected."""
+
+    prior: Prior
+
+    def fit(self, support: Support, rng: Generator) -> Model:
+        present, taught = _without_empty_classes(support)
+        return _HeadModel(Head(taught, self.prior), present, support.class_count)
+
+    def adapted(self, source: Support, target: np.ndarray, rng: Generator) -> Fit:
+        present, taught = _without_empty_classes(source)
+        rows, classes = transfer("auto", Head(taught, self.prior), target)
+        carried = weighed(Support.of(target[rows], classes, len(present)), taught, self.prior)
+        known = source.joined(replace(carried, classes=present[classes]))
+        return lambda labelled: self.fit(labelled.joined(known), rng)
+
+
+class PointLearner:
+    def fit(self, support: Support, rng: Generator) -> Model:
+        return _ForestModel([(1.0, grow_forest(support, rng))], support.features)
+
+    def adapted(self, source: Support, target: np.ndarray, rng: Generator) -> Fit:
+        """Source points would outvote the target's in one forest, so each domain has its own."""
+        evidence = grow_forest(source, rng).probabilities(target)
+        rows, classes = by_relaxed_transport(evidence, neighbours_in(target))
+        carried = Support.of(target[rows], classes, source.class_count)
+        inherited = grow_forest(source.joined(carried), rng)
+
+        def fit(labelled: Support) -> Model:
+            say = max(_EVEN_AT / (_EVEN_AT + len(labelled)), _LEAST_SOURCE_SAY)
+            own = [(1 - say, grow_forest(labelled, rng))] if len(labelled) else []
+            return _ForestModel([(say, inherited), *own], labelled.features)
+
+        return fit
+
+
+@dataclass(frozen=True, eq=False)
+class _HeadModel:
+    head: Head
+    present: np.ndarray  # the head's classes among all
+    class_count: int
+
+    def probabilities(self, features: np.ndarray) -> np.ndarray:
+        probabilities = np.zeros((len(features), self.class_count), np.float32)
+        probabilities[:, self.present] = self.head.judge(features).probabilities
+        return probabilities
+
+    def ask(self, strategy: Strategy, pool: np.ndarray, count: int, rng: Generator) -> np.ndarray:
+        return suggest(self.head, pool, count, strategy, rng)
+
+
+@dataclass(frozen=True, eq=False)
+class _ForestModel:
+    forests: list[tuple[float, Forest]]  # each with its say
+    labelled: np.ndarray
+
+    def probabilities(self, features: np.ndarray) -> np.ndarray:
+        return np.sum(
+            [say * forest.probabilities(features) for say, forest in self.forests], axis=0
+        )
+
+    def ask(self, strategy: Strategy, pool: np.ndarray, count: int, rng: Generator) -> np.ndarray:
+        probabilities = self.probabilities(pool)
+        # A forest is a little unsure of many points, so sharpen its doubt.
+        worth = doubt(probabilities) ** 2
+        return choose(strategy, probabilities, pool, count, rng, self.labelled, worth)
+
+
+def grow_forest(support: Support, rng: Generator) -> Forest:
+    forest = RandomForestClassifier(
+        TREES, n_jobs=numba.get_num_threads(), random_state=rng.integers(2**31)
+    )
+    forest.fit(support.features, support.classes, support.weights)
+    return Forest.of(forest, support.class_count)
+
+
+def _without_empty_classes(support: Support) -> tuple[np.ndarray, Support]:
+    present, classes = np.unique(support.classes, return_inverse=True)
+    return present, replace(support, classes=classes, class_count=len(present))

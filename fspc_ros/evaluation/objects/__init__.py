@@ -1,0 +1,1 @@
+"""Few-label studies on labelled objects."""

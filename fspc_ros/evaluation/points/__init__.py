@@ -1,0 +1,1 @@
+"""Scores of whole scans: segments, point labels and clusters."""

@@ -1,0 +1,67 @@
+"""Copying exemplars from one bank to another."""
+
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from fspc_ros.fewshot.bank.change import Change
+from fspc_ros.fewshot.bank.file import plain_errors
+from fspc_ros.fewshot.bank.records import Record, read_records, write_record
+from fspc_ros.fewshot.labels import Kind
+
+_MARKS = "SELECT mark, subject FROM marks"
+_TAUGHT = f"FROM exemplars WHERE +label NOT NULL AND kind = {int(Kind.TAUGHT)}"
+
+
+def copy_exemplars(path: Path, source: sqlite3.Connection, empty: sqlite3.Connection) -> int:
+    """All of them, with their ids, which saved maps refer to. Returns how many."""
+    count = len([write_record(empty, record) for record in _records(path, source)])
+    empty.executemany("INSERT INTO marks VALUES (?, ?)", source.execute(_MARKS))
+    empty.execute("UPDATE revision SET token = random()")
+    return count
+
+
+def merge_exemplars(path: Path, source: sqlite3.Connection, change: Change) -> int:
+    """Those that the changing bank lacks. Returns how many."""
+    # Cloud and time identify one act of teaching, even if either side renamed it since.
+    known = set(change.database.execute("SELECT cloud, time FROM exemplars WHERE label NOT NULL"))
+    shared = _reconcile(source, change)
+    before = len(change)
+    for record in _records(path, source):
+        columns = record.columns
+        if (columns["cloud"], columns["time"]) in known:
+            continue
+        label, subject = columns["label"], columns["subject"]
+        if subject in shared:
+            subject, agreed = shared[subject]
+            label = agreed if columns["kind"] == Kind.TAUGHT else label
+        change.insert(record.having(id=None, label=change.spellings.of(label), subject=subject))
+    marks = source.execute(_MARKS)
+    change.mark((mark, shared[each][0] if each in shared else each) for mark, each in marks)
+    return len(change) - before
+
+
+def _reconcile(source: sqlite3.Connection, change: Change) -> dict[int, tuple[int, str]]:
+    """Give each object that both banks were taught one label: ours, unless theirs came later.
+
+    Returns our subject and that label, by their subject.
+    """
+    shared = {}
+    run = change.database.execute
+    for cloud, subject in source.execute(f"SELECT cloud, subject {_TAUGHT}").fetchall():
+        ours = run(f"SELECT subject {_TAUGHT} AND cloud = ?", (cloud,)).fetchone()
+        if ours and subject not in shared:
+            latest = f"SELECT label, time {_TAUGHT} AND subject = ? ORDER BY time DESC"
+            agreed, our_time = run(latest, ours).fetchone()
+            label, time = source.execute(latest, (subject,)).fetchone()
+            if time > our_time:
+                agreed = change.spellings.of(label)
+                change.overrule(ours, agreed, Kind.TAUGHT)
+            shared[subject] = ours[0], agreed
+    return shared
+
+
+def _records(path: Path, source: sqlite3.Connection) -> Iterator[Record]:
+    """Damage is reported under the name of the bank that has it."""
+    with plain_errors(path):
+        yield from read_records(source)

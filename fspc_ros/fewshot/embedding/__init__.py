@@ -1,0 +1,1 @@
+"""The t-SNE map of exemplars and unlabelled objects, and its DBSCAN clusters."""

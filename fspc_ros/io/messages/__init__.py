@@ -1,0 +1,1 @@
+"""Decoding PointCloud2 and depth images, whether rclpy or rosbags made them."""

@@ -1,0 +1,1 @@
+"""Each sensor's clock, viewpoint and motion."""

@@ -1,0 +1,1 @@
+"""From topics to scans: subscriptions, calibration and TF."""

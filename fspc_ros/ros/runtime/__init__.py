@@ -1,0 +1,1 @@
+"""What every node needs: start-up, parameters, threads and the log."""

@@ -1,0 +1,1 @@
+"""Showing objects in RViz, and teaching from it."""

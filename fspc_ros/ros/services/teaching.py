@@ -1,0 +1,124 @@
+"""The services that change the bank. RViz's clicks and menus go through the same methods."""
+
+from typing import Any
+
+from geometry_msgs.msg import PointStamped
+from sensor_msgs.msg import PointCloud2
+from std_srvs.srv import Trigger
+
+from fspc_ros.errors import InputError
+from fspc_ros.fewshot.bank import in_place_of
+from fspc_ros.io.messages.headers import frame_of
+from fspc_ros.io.messages.pointcloud2 import decode
+from fspc_ros.io.poses.tf import TransformTree
+from fspc_ros.mapping.perception import Perception
+from fspc_ros.mapping.view import Lesson
+from fspc_ros.msg import Exemplar
+from fspc_ros.ros.output.messages import time_message
+from fspc_ros.ros.services.frames import is_given, point_in_map, up_in
+from fspc_ros.ros.services.requests import Requests
+from fspc_ros.srv import (
+    AddExemplar,
+    GetHistory,
+    ListExemplars,
+    ObjectAction,
+    RemoveExemplars,
+    RenameLabel,
+)
+
+
+class Teaching:
+    def __init__(self, requests: Requests, perception: Perception, tree: TransformTree) -> None:
+        self._perception, self._teacher, self._tree = perception, perception.teacher, tree
+        requests.serve("add_exemplar", AddExemplar, self._add)
+        requests.serve("list_exemplars", ListExemplars, self._list)
+        requests.serve("rename_label", RenameLabel, self._rename)
+        requests.serve("remove_exemplars", RemoveExemplars, self._remove)
+        requests.serve("reject_object", ObjectAction, lambda ask, _: self.reject(ask.object_id))
+        requests.serve("forget_object", ObjectAction, lambda ask, _: self.forget(ask.object_id))
+        requests.serve("undo", Trigger, lambda *_: self.undo())
+        requests.serve("redo", Trigger, lambda *_: self.redo())
+        requests.serve("get_history", GetHistory, self._history)
+        requests.serve("adapt", Trigger, lambda *_: self._adapt())
+
+    def name_object(self, label: str, number: int) -> str:
+        return _told(self._perception.teach_object(label, number))
+
+    def name_point(self, label: str, point: PointStamped) -> str:
+        return _told(self._teach_point(label, point))
+
+    def confirm(self, number: int) -> str:
+        return _told(self._perception.confirm(number))
+
+    def reject(self, number: int) -> str:
+        return f"object {number} is not '{self._perception.reject(number).label}'"
+
+    def forget(self, number: int) -> str:
+        self._perception.forget(number)
+        return f"forgot object {number}"
+
+    def undo(self) -> str:
+        return self._perception.undo()
+
+    def redo(self) -> str:
+        return self._perception.redo()
+
+    def _history(self, _: Any, response: Any) -> str:
+        self._perception.refresh()
+        history = self._perception.history()
+        response.undo, response.redo = history
+        return history.outlook()
+
+    def _add(self, request: Any, response: Any) -> str:
+        by_id, by_point = request.object_id >= 0, is_given(request.point)
+        by_cloud = bool(request.cloud.width or request.cloud.data)
+        if by_id + by_point + by_cloud != 1:
+            raise InputError("give exactly one of object_id, point and cloud")
+        if by_id:
+            lesson = self._perception.teach_object(request.label, request.object_id)
+        elif by_point:
+            lesson = self._teach_point(request.label, request.point)
+        else:
+            lesson = self._teach_cloud(request.label, request.cloud)
+        response.exemplar_ids = lesson.exemplar_ids
+        return _told(lesson)
+
+    def _teach_point(self, label: str, point: PointStamped) -> Lesson:
+        xyz = point_in_map(point, self._perception.view(), self._tree)
+        return self._perception.teach_point(label, xyz)
+
+    def _teach_cloud(self, label: str, cloud: PointCloud2) -> Lesson:
+        up = up_in(frame_of(cloud), self._perception.view(), self._tree)
+        return self._perception.teach_cloud(label, decode(cloud), up)
+
+    def _list(self, request: Any, response: Any) -> str:
+        label = request.label and self._teacher.bank.spelling(request.label)
+        response.exemplars = [
+            Exemplar(
+                id=each.id,
+                label=each.label,
+                kind=each.kind.name.lower(),
+                time=time_message(each.time),
+                source=each.source,
+            )
+            for each in self._teacher.bank.exemplars()
+            if label in ("", each.label)
+        ]
+        return f"{len(response.exemplars)} exemplar(s) in {self._teacher.bank.path}"
+
+    def _rename(self, request: Any, _: Any) -> str:
+        count = self._teacher.rename(request.old_label, request.new_label)
+        return f"renamed {count} exemplar(s) to '{self._teacher.bank.spelling(request.new_label)}'"
+
+    def _remove(self, request: Any, _: Any) -> str:
+        return f"removed {self._teacher.remove(request.label, request.exemplar_ids)} exemplar(s)"
+
+    def _adapt(self) -> str:
+        gains = ", ".join(f"{label}: {count}" for label, count in self._perception.adapt().items())
+        return f"model-labelled exemplars added: {gains or 'none'}"
+
+
+def _told(lesson: Lesson) -> str:
+    what = "the cloud" if lesson.object_id is None else f"object {lesson.object_id}"
+    name = f"'{lesson.label}'{in_place_of(lesson.corrected)}"
+    return f"taught {what} as {name} from {len(lesson.exemplar_ids)} view(s)"

@@ -1,0 +1,1 @@
+"""Rendering, sensor noise and the fusion of views."""

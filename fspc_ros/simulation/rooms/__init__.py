@@ -1,0 +1,1 @@
+"""Building and furnishing a room or a tabletop."""

@@ -1,0 +1,233 @@
+"""Groups of furniture, as people arrange them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fspc_ros.simulation.catalogue import Model
+from fspc_ros.simulation.mesh import log_uniform, pick
+from fspc_ros.simulation.rooms.layout import Layout, Placed
+
+DESK_THINGS = (
+    "book",
+    "book",
+    "package",
+    "mug",
+    "bottle",
+    "laptop",
+    "lamp",
+    "printer",
+    "carton",
+    "bag",
+)
+HOME_THINGS = ("book", "vase", "plant", "lamp", "bowl", "package", "mug", "clothes", "basket")
+KITCHEN_THINGS = ("bottle", "can", "bowl", "plate", "kettle", "pan", "package", "microwave", "cup")
+STORED_THINGS = ("carton", "carton", "carton", "basket", "package", "can", "bag", "printer")
+_FLOOR_THINGS = (
+    "trash_can",
+    "trash_can",
+    "carton",
+    "carton",
+    "bag",
+    "bag",
+    "plant",
+    "basket",
+    "suitcase",
+    "shoe",
+    "clothes",
+    "floor_lamp",
+    "stool",
+    "cart",
+    "chair",
+)
+
+
+def some(room: Layout, low: int, high: int) -> range:
+    return range(room.rng.integers(low, high + 1))
+
+
+def litter(
+    room: Layout, anchor: Placed | None, kinds: Sequence[str], per_square_metre: float = 3
+) -> None:
+    if anchor is None:
+        return
+    rng, area = room.rng, min(anchor.model.size[0] * anchor.model.size[1], 2.5)
+    for _ in range(rng.poisson(per_square_metre * area * rng.uniform(0, 2))):
+        odd = rng.random() < 0.2
+        thing = room.on(
+            anchor,
+            room.catalogue.oddity(rng, log_uniform(rng, 0.12, 0.5)) if odd else pick(rng, *kinds),
+        )
+        if thing and thing.model.kind in ("book", "carton") and rng.random() < 0.4:
+            room.on(thing, thing.model.kind)
+
+
+def row(room: Layout, kinds: Sequence[str], most: int, things: Sequence[str], z: float = 0) -> None:
+    """Furniture side by side along a wall, often several of one model."""
+    rng = room.rng
+    last = room.against_wall(pick(rng, *kinds), z)
+    for _ in some(room, 1, most):
+        if last is None or last.model.size[2] + z < 1.5 or rng.random() < 0.4:
+            litter(room, last, things)
+        if last is None or rng.random() < 1 / most:
+            return
+        twin = rng.random() < 0.25 and last.model.size[0] < 1.1
+        gap = pick(rng, 0.005, 0.02, rng.uniform(0.03, 0.3)) + 0.04 * twin
+        last = room.beside(last, last.model if twin else pick(rng, *kinds), gap)
+
+
+def workplace(room: Layout) -> None:
+    rng = room.rng
+    desk = room.against_wall("desk") if rng.random() < 0.75 else room.anywhere("desk", aligned=True)
+    if desk is None:
+        return
+    room.push_up_to(desk, room.model("chair"), 0, rng.uniform(-0.35, 0.35))
+    for x in pick(rng, (), (0,), (0,), (-0.5, 0.5)):
+        room.on(desk, "monitor", (x, 0.8), rng.normal(-x * 0.5, 0.15))
+    if rng.random() < 0.6:
+        room.on(desk, "keyboard", (0, -0.4), rng.normal(0, 0.1))
+    litter(room, desk, DESK_THINGS)
+    for _ in some(room, 0, 2):
+        room.under(desk, pick(rng, "computer", "trash_can", "carton", "night_stand", "bag"))
+    if rng.random() < 0.5:
+        litter(
+            room,
+            room.beside(desk, pick(rng, "cabinet", "bookshelf", "trash_can", "partition")),
+            DESK_THINGS,
+        )
+    if rng.random() < 0.3:
+        hung = room.model(pick(rng, "wall_cabinet", "wall_shelf"))
+        back = (desk.model.size[1] - hung.size[1]) / 2
+        if not room.shell.contains(*desk.offset(0, desk.model.size[1] / 2 + 0.2)[:2]):
+            room.put(hung, desk.offset(0, back, rng.uniform(1.25, 1.55)), desk.heading)
+
+
+def table_with_chairs(room: Layout, things: Sequence[str]) -> None:
+    rng = room.rng
+    table = room.anywhere("table", aligned=True) if rng.random() < 0.8 else None
+    if not (table := table or room.against_wall("table")):
+        return
+    chair, taken = (
+        room.model("stool" if table.model.size[2] > 0.9 else "chair"),
+        rng.uniform(0.5, 1.2),
+    )
+    pitch = chair.size[0] + rng.uniform(0.04, 0.35)
+    for side in range(4):
+        count = max(1, int(table.model.size[side % 2] / pitch))
+        for along in (2 * np.arange(count) + 1) / count - 1:
+            if rng.random() < taken * (1, 0.6)[side % 2]:
+                room.push_up_to(table, chair, side, along)
+    litter(room, table, things, 1.5)
+
+
+def chair_rows(room: Layout, rows: int) -> None:
+    rng, chair = room.rng, room.model(pick(room.rng, "chair", "chair", "armchair"))
+    first = room.against_wall(chair) if rows == 1 else room.anywhere(chair, aligned=True)
+    pitch = chair.size[:2] + rng.uniform((0.02, 0.35), (0.2, 0.6))
+    for line, seat in np.ndindex(rows, int(rng.integers(2, 6))):
+        if first and rng.random() < 0.9:
+            x, y = pitch * ((seat + 1) // 2 * (-1) ** seat, line)
+            room.put(chair, first.offset(x, y), first.heading + rng.normal(0, 0.06))
+
+
+def stack(room: Layout) -> None:
+    rng = room.rng
+    first = room.against_wall("carton") if rng.random() < 0.75 else room.anywhere("carton")
+    second = room.beside(first, "carton") if first and rng.random() < 0.6 else None
+    for top in (first, second):
+        for _ in some(room, 0, 3):
+            if top:
+                twin = rng.integers(2) == 0
+                top = room.on(top, top.model if twin else "carton", (0, 0), rng.normal(0, 0.15))
+
+
+def somewhere(room: Layout, what: Model | str, share_at_walls: float) -> None:
+    if room.rng.random() < share_at_walls:
+        room.against_wall(what)
+    else:
+        room.anywhere(what)
+
+
+def lounge(room: Layout) -> None:
+    rng = room.rng
+    sofa = room.against_wall("sofa") if rng.random() < 0.75 else room.anywhere("sofa", aligned=True)
+    if sofa is None:
+        return
+    for _ in some(room, 0, 3):
+        room.on(
+            sofa,
+            pick(rng, "pillow", "pillow", "pillow", "clothes", "bag"),
+            (rng.uniform(-0.8, 0.8), -0.3),
+        )
+    low = room.model(pick(rng, "coffee_table", "coffee_table", "ottoman"))
+    ahead = (sofa.model.size[1] + low.size[1]) / 2 + rng.uniform(0.1, 0.55)
+    if table := room.put(low, sofa.offset(rng.normal(0, 0.15), -ahead), sofa.heading):
+        litter(room, table, HOME_THINGS)
+        for side in (1, 3):
+            seat = room.model("armchair")
+            x = (2 - side) * ((low.size[0] + seat.size[1]) / 2 + rng.uniform(0.3, 0.8))
+            if rng.random() < 0.5:
+                room.put(
+                    seat, table.offset(x, -0.2), table.heading + (side - 2) * rng.uniform(1.1, 2)
+                )
+    for _ in some(room, 0, 2):
+        extra = room.beside(sofa, pick(rng, "night_stand", "floor_lamp", "plant", "armchair"), 0.04)
+        litter(room, extra, HOME_THINGS)
+
+
+def television(room: Layout) -> None:
+    if room.rng.random() < 0.3:
+        room.against_wall("television", room.rng.uniform(0.9, 1.3))
+    elif stand := room.against_wall(pick(room.rng, "cabinet", "dresser", "coffee_table")):
+        room.on(stand, "television", (0, 0.3), 0)
+
+
+def add_odds_and_ends(room: Layout) -> None:
+    """What any room may hold."""
+    rng, shell = room.rng, room.shell
+    for _ in some(room, 1, 2 + int(shell.size.prod() / 5)):
+        odd = rng.random() < 0.25
+        thing = (
+            room.catalogue.oddity(rng, log_uniform(rng, 0.3, 1.5))
+            if odd
+            else pick(rng, *_FLOOR_THINGS)
+        )
+        if (
+            room.placed
+            and rng.random() < 0.3
+            and (anchor := pick(rng, *room.placed)).position[2] == 0
+        ):
+            room.beside(anchor, thing, rng.uniform(0, 0.1))
+        else:
+            somewhere(room, thing, 0.67)
+    for _ in some(room, 0, 3):
+        room.against_wall("picture", rng.uniform(1.1, 1.6))
+    if rng.random() < 0.2:
+        stack(room)
+    if rng.random() < 0.25:
+        room.against_wall("radiator", 0.12)
+    if rng.random() < 0.15:
+        room.anywhere("person")
+    light = room.model("ceiling_light")
+    for _ in some(room, 0, 2 * (shell.has_ceiling and shell.height - light.size[2] > 1.95)):
+        room.anywhere(light, aligned=True, z=shell.height - light.size[2])
+
+
+def hang_curtains(room: Layout) -> None:
+    for wall in room.shell.walls:
+        for hole in wall.openings:
+            if hole.kind == "window" and room.rng.random() < 0.3:
+                cloth, hem = (
+                    room.model("curtain"),
+                    pick(room.rng, 0.05, max(hole.sill - 0.15, 0.05)),
+                )
+                width = hole.width * pick(room.rng, 1.1, room.rng.uniform(0.25, 0.6))
+                cloth = cloth.stretched(
+                    width / cloth.size[0], 1, (hole.top + 0.1 - hem) / cloth.size[2]
+                )
+                along = hole.along + (hole.width * 1.1 - width) / 2
+                room.add(
+                    cloth,
+                    wall.to_world(np.array([along, -cloth.size[1] / 2 - 0.03, hem])),
+                    wall.heading,
+                )
