@@ -14,7 +14,7 @@ from fspc_ros.fewshot.clouds import teachable_points
 from fspc_ros.geometry.boxes import fit_box
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.sources import is_bag
-from fspc_ros.mapping.view import TrackedObject, View
+from fspc_ros.mapping.snapshot import Snapshot, TrackedObject
 
 _log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ class Classifying:
             xyz, objects = trail.scene(view.objects) if view.anchored else (scan.xyz, view.objects)
             self.exports.write(source, xyz, objects, view.up)
 
-    def _whole(self, scan: Scan) -> View:
+    def _whole(self, scan: Scan) -> Snapshot:
         upright = object_rotation(scan)
         points = teachable_points(scan.xyz) @ upright.T
         classifier = self.recognition.pipeline().classifier
@@ -67,10 +67,10 @@ class Classifying:
         indices = np.flatnonzero(np.isfinite(scan.xyz).all(axis=-1))
         label, score = str(named.labels[0]), float(named.scores[0])
         found = TrackedObject(1, label, score, box, indices, stamp=scan.stamp)
-        return View([found], scan.frame_id, up=upright[2], scan=scan, kept_points=len(points))
+        return Snapshot([found], scan.frame_id, up=upright[2], scan=scan, kept_points=len(points))
 
 
-def _record(source: Path, number: int, scan: Scan, view: View) -> Record:
+def _record(source: Path, number: int, scan: Scan, view: Snapshot) -> Record:
     return {
         "source": str(source),
         "cloud": number,

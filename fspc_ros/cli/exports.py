@@ -15,7 +15,7 @@ from fspc_ros.geometry.transforms import transform
 from fspc_ros.io.cloud import Cloud, Scan
 from fspc_ros.io.files import WRITABLE, check_suffix, read_cloud, write_labelled, writing
 from fspc_ros.io.sources import is_bag
-from fspc_ros.mapping.view import TrackedObject
+from fspc_ros.mapping.snapshot import TrackedObject
 from fspc_ros.viewer.colors import label_color
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.cloud import METRES_PER_UNIT, Scan
 from fspc_ros.io.sources import find_sources, is_bag, scans
 from fspc_ros.mapping.emptiness import why_empty
-from fspc_ros.mapping.view import TrackedObject, View
+from fspc_ros.mapping.snapshot import Snapshot, TrackedObject
 
 # These bring the networks with them, which neither a Dask client nor a plain `teach` needs.
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def _in_metres(scan: Scan, unit: str) -> Scan:
     return scan if unit == "m" else replace(scan, xyz=scan.xyz * METRES_PER_UNIT[unit])
 
 
-def warn_if_empty(source: Path, scan: Scan, view: View, settings: SegmentationSettings) -> None:
+def warn_if_empty(source: Path, scan: Scan, view: Snapshot, settings: SegmentationSettings) -> None:
     if not view.objects:
         _log.warning(
             f"{source}: no objects: {why_empty(scan.xyz, view.kept_points, settings)}. Check "
@@ -115,14 +115,16 @@ class Recognition:
         """For files. It keeps no state, so one serves them all."""
         return _pipeline(self, Bank(self.bank).revision())
 
-    def look(self, scan: Scan) -> View:
+    def look(self, scan: Scan) -> Snapshot:
         """The objects of a cloud by itself, with ids from 1."""
         frame = self.pipeline().analyse(scan.xyz, scan.up)
         objects = [
             TrackedObject(number, d.label, d.score, d.box, d.indices, stamp=scan.stamp)
             for number, d in enumerate(frame.detections, 1)
         ]
-        return View(objects, scan.frame_id, up=frame.up, scan=scan, kept_points=frame.kept_points)
+        return Snapshot(
+            objects, scan.frame_id, up=frame.up, scan=scan, kept_points=frame.kept_points
+        )
 
     @contextmanager
     def perception(self) -> Iterator["Perception"]:

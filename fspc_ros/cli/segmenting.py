@@ -9,7 +9,7 @@ from fspc_ros.cli.recognition import warn_if_empty
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.errors import InputError
 from fspc_ros.io.cloud import Scan
-from fspc_ros.mapping.view import TrackedObject, View
+from fspc_ros.mapping.snapshot import Snapshot, TrackedObject
 from fspc_ros.segmentation.cutouts import cut_out_all
 from fspc_ros.segmentation.segmenter import Segmenter
 
@@ -32,7 +32,7 @@ def segment_scan(
         TrackedObject(number, str(number), 1.0, box, indices)
         for number, (indices, _, box) in enumerate(cut_out_all(segmentation), 1)
     ]
-    warn_if_empty(source, scan, View(objects, kept_points=segmentation.kept_points), settings)
+    warn_if_empty(source, scan, Snapshot(objects, kept_points=segmentation.kept_points), settings)
     exports.write(source, scan.xyz, objects, segmentation.up, show_labels=False)
     return {
         "source": str(source),

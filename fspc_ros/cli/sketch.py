@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from fspc_ros.geometry.boxes import fit_box
-from fspc_ros.mapping.view import TrackedObject
+from fspc_ros.mapping.snapshot import TrackedObject
 
 _DOTS = 48  # along each side of a view; a character holds 2 by 4
 _BLANK = 0x2800

@@ -10,7 +10,7 @@ import numpy as np
 
 from fspc_ros.config.classifier import Transfer
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot.bank import Bank, Exemplar, Receipt, Subject
+from fspc_ros.fewshot.bank import Bank, Exemplar, Lesson, Subject
 from fspc_ros.fewshot.bank.feature_cache import FeatureCache
 from fspc_ros.fewshot.bank.file import BankBusyError
 from fspc_ros.fewshot.bank.journal import History
@@ -58,7 +58,7 @@ class Teacher:
         kind: Kind = Kind.TAUGHT,
         subject: Subject | None = None,
         arrays: Sequence[Mapping[str, np.ndarray]] | None = None,
-    ) -> Receipt:
+    ) -> Lesson:
         """Any lesson: see `Bank.store`."""
         with self._changing():
             if kind == Kind.REJECTED and self.bank.spelling(label) not in self.bank.counts():

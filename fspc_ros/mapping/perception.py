@@ -13,9 +13,10 @@ from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.errors import FspcError, InputError
 from fspc_ros.fewshot.background import Background
-from fspc_ros.fewshot.bank import Contents
+from fspc_ros.fewshot.bank import Bank, Contents, Lesson
 from fspc_ros.fewshot.bank.file import LOCK_WAIT
 from fspc_ros.fewshot.bank.journal import History
+from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.fewshot.clouds import teachable_points
 from fspc_ros.fewshot.labels import UNKNOWN, Kind
 from fspc_ros.fewshot.teacher import Teacher
@@ -25,25 +26,29 @@ from fspc_ros.mapping import storage
 from fspc_ros.mapping.forgetting import Forgetting
 from fspc_ros.mapping.mapper import Mapper, warm_up_mapping
 from fspc_ros.mapping.queries import id_at, nearest_first, worth_naming
+from fspc_ros.mapping.snapshot import Snapshot, TrackedObject
 from fspc_ros.mapping.tracking.relabelling import relabel
 from fspc_ros.mapping.tracking.track import Track
-from fspc_ros.mapping.view import Lesson, TrackedObject, View
 from fspc_ros.pipeline import Pipeline
 
 
 class Perception:
     """One thread calls `process`; any thread may call the rest. A refusal is an `FspcError`.
 
-    Points and boxes are in the map's frame, `View.frame_id`. Frames and questions never wait for
+    Points and boxes are in the map's frame, `Snapshot.frame_id`. Frames and queries never wait for
     the bank's file: another thread follows what other programs do to it.
     """
 
     def __init__(
         self,
-        teacher: Teacher,
+        teacher: Teacher | str | Path,
         segmentation: SegmentationSettings | None = None,
         mapping: MappingSettings | None = None,
     ) -> None:
+        """`teacher` may be just a bank's path. The file is created when something is taught."""
+        self._owns_classifier = not isinstance(teacher, Teacher)
+        if not isinstance(teacher, Teacher):
+            teacher = Teacher(Bank(teacher), FewShotClassifier())
         self.teacher = teacher
         self.bank_fault = ""  # why the bank can't be read, while that is so
         self._mapper = Mapper(segmentation or SegmentationSettings(), mapping or MappingSettings())
@@ -54,8 +59,20 @@ class Perception:
         self._follower = Background(lambda: self.refresh(wait=0), urgent=True)
         self._bank_number = teacher.contents.bank
         self._bank_notice = ""  # for the next frame's view
-        self._view = View()
+        self._view = Snapshot()
         self._revision: tuple[int, int] | None = None  # when the labels were last checked
+
+    def __enter__(self) -> "Perception":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop the background threads. A `Teacher` that was passed in is the caller's to close."""
+        self._follower.close()
+        if self._owns_classifier:
+            self.teacher.classifier.close()
 
     def warm_up(self) -> None:
         self.teacher.classifier.warm_up()
@@ -69,7 +86,7 @@ class Perception:
         with self._lock:
             self._mapper.segmentation, self._mapper.settings = segmentation, mapping
 
-    def process(self, scan: Scan) -> View:
+    def process(self, scan: Scan) -> Snapshot:
         self._follow_bank()
         start = perf_counter()
         with self._lock:
@@ -84,14 +101,14 @@ class Perception:
             features = [track.best_glimpse().features for track in confirmed]
             notice = "; ".join(filter(None, [arrival.notice, self._bank_notice]))
             self._bank_notice = ""
-            view = View(scan=scan, kept_points=frame.kept_points, notice=notice)
+            view = Snapshot(scan=scan, kept_points=frame.kept_points, notice=notice)
             view = self._show(replace(view, seconds=dict(frame.seconds)))
             view.seconds["map"] = perf_counter() - start - sum(frame.seconds.values())
         if features:
             self.teacher.classifier.observe_features(np.array(features))
         return view
 
-    def view(self) -> View:
+    def view(self) -> Snapshot:
         """The latest, with what has been taught since. The same object while nothing changes."""
         self._follow_bank()
         return self._view
@@ -182,8 +199,7 @@ class Perception:
         points = teachable_points(xyz)
         if up is not None:
             points = points @ upright_rotation(up).T
-        receipt = self.teacher.store(label, [points], source)
-        return Lesson(receipt.label, receipt.exemplar_ids, None, receipt.corrected)
+        return self.teacher.store(label, [points], source)
 
     def confirm(self, object_id: int, source: str = "") -> Lesson:
         """The object's label is right: teach it so."""
@@ -254,7 +270,7 @@ class Perception:
         storage.write_json(path, view)
         return len(view.objects)
 
-    def _show(self, view: View) -> View:
+    def _show(self, view: Snapshot) -> Snapshot:
         current = self._mapper.map
         self._view = replace(
             view,
@@ -308,14 +324,14 @@ class Perception:
                 clouds = self.views(track.id)
                 lessons = self.teacher.contents.exemplars(track.evidence.lessons)
                 number, subject = track.id, track.evidence.subject(lessons)
-            receipt = self.teacher.store(label, clouds, source or f"object {number}", kind, subject)
+            lesson = self.teacher.store(label, clouds, source or f"object {number}", kind, subject)
             with self._lock:
                 track = self._heir(number) or track
-                track.evidence.note_lesson(receipt.exemplar_ids)
+                track.evidence.note_lesson(lesson.exemplar_ids)
                 track.confirmed = True
                 self._revision = None
                 self._catch_up()
-                return Lesson(receipt.label, receipt.exemplar_ids, track.id, receipt.corrected)
+                return lesson._replace(object_id=track.id)
 
     def _heir(self, object_id: int) -> Track | None:
         """Frames go on during a write, and may merge an object into another."""

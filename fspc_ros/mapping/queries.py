@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.labels import label_key
 from fspc_ros.geometry.boxes import Box
+from fspc_ros.mapping.snapshot import TrackedObject
 from fspc_ros.mapping.tracking.track import Track
-from fspc_ros.mapping.view import TrackedObject
 
 _ON_SURFACE, _REACH = 3, 10  # voxels
 

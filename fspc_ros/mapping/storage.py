@@ -17,10 +17,10 @@ from fspc_ros.errors import InputError
 from fspc_ros.geometry.boxes import Box
 from fspc_ros.geometry.transforms import pose_from
 from fspc_ros.io.files import reading, writing
+from fspc_ros.mapping.snapshot import Snapshot
 from fspc_ros.mapping.tracking.evidence import Glimpse
 from fspc_ros.mapping.tracking.shape import MAX_POINTS
 from fspc_ros.mapping.tracking.track import Track
-from fspc_ros.mapping.view import View
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**32  # unpacked
@@ -155,7 +155,7 @@ def read_map(path: str | Path) -> Contents:
             )
 
 
-def write_json(path: str | Path, view: View) -> None:
+def write_json(path: str | Path, view: Snapshot) -> None:
     objects = [found.as_json() for found in view.objects]
     fields = {_FORMAT: FORMAT_VERSION, "frame_id": view.frame_id, "objects": objects}
     text = json.dumps(fields, indent=1, ensure_ascii=False) + "\n"

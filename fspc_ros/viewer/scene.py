@@ -12,7 +12,7 @@ from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.geometry.boxes import BOX_EDGES
 from fspc_ros.geometry.transforms import transform, upright_rotation
 from fspc_ros.mapping.perception import Perception
-from fspc_ros.mapping.view import TrackedObject, View
+from fspc_ros.mapping.snapshot import Snapshot, TrackedObject
 from fspc_ros.viewer.colors import label_color
 
 _LIVE_POINTS = 70_000
@@ -50,7 +50,7 @@ class Scene:
         self._objects: list[TrackedObject] = []
         self._points, self._owners = np.zeros((0, 3)), np.zeros(0, int)
 
-    def draw(self, view: View, selected: int | None) -> None:
+    def draw(self, view: Snapshot, selected: int | None) -> None:
         self._objects = view.objects
         parts = [self._live_points(view), *self._fused_points(view)]
         points, owners = (np.concatenate(column) for column in zip(*parts, strict=True))
@@ -98,7 +98,7 @@ class Scene:
                 entries[found.id] = near.max()
         return min(entries, key=entries.__getitem__, default=None)
 
-    def _live_points(self, view: View) -> tuple[np.ndarray, np.ndarray]:
+    def _live_points(self, view: Snapshot) -> tuple[np.ndarray, np.ndarray]:
         """Points in the map's frame, and each one's place in `view.objects`, or -1."""
         if view.scan is None:
             return np.zeros((0, 3)), np.zeros(0, int)
@@ -113,7 +113,7 @@ class Scene:
         pose = np.eye(4) if view.scan.pose is None else view.scan.pose
         return transform(pose, points[usable]), owners[usable]
 
-    def _fused_points(self, view: View) -> list[tuple[np.ndarray, np.ndarray]]:
+    def _fused_points(self, view: Snapshot) -> list[tuple[np.ndarray, np.ndarray]]:
         parts: list[tuple[np.ndarray, np.ndarray]] = []
         for place, found in sorted(enumerate(view.objects), key=lambda each: -each[1].stamp):
             if (view.anchored or not len(found.indices)) and len(parts) < _MOST_SHAPES:
@@ -150,7 +150,7 @@ class Scene:
         for place, handle in enumerate(self._tags):
             handle.visible = place < len(tagged)
 
-    def _frame(self, view: View) -> None:
+    def _frame(self, view: Snapshot) -> None:
         """Look over the sensor's shoulder at the whole scene."""
         low, high = np.percentile(self._points, [2, 98], axis=0)
         centre, span = (low + high) / 2, max(float(np.linalg.norm(high - low)), 0.1)

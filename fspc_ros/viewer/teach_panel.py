@@ -8,10 +8,10 @@ from time import monotonic
 import viser
 
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot.bank import in_place_of
+from fspc_ros.fewshot.bank import Lesson, in_place_of
 from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.mapping.perception import Perception
-from fspc_ros.mapping.view import Lesson, TrackedObject, View
+from fspc_ros.mapping.snapshot import Snapshot, TrackedObject
 from fspc_ros.viewer.drawings import block, tag, thumbnail
 
 # Hands an action to the viewer's thread, which shows the text that it returns, or its refusal.
@@ -44,7 +44,7 @@ class TeachPanel:
             self._queue_buttons = gui.add_button_group("Show", ["1", "2", "3"][:_QUEUE_LENGTH])
         self._queue_buttons.on_click(lambda _: self._choose(int(self._queue_buttons.value) - 1))
 
-    def refresh(self, view: View) -> None:
+    def refresh(self, view: Snapshot) -> None:
         objects = {found.id: found for found in view.objects}
         chosen = None
         if self.selected is not None:

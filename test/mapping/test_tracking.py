@@ -6,10 +6,10 @@ import pytest
 
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.transforms import about_z
+from fspc_ros.mapping.snapshot import Snapshot
 from fspc_ros.mapping.tracking.evidence import Glimpse
 from fspc_ros.mapping.tracking.sight import Sight
 from fspc_ros.mapping.tracking.track import Track
-from fspc_ros.mapping.view import View
 
 AWAY = (-2.5, 0, 0.3)
 
@@ -326,7 +326,9 @@ def test_nothing_piles_up_while_objects_come_and_go(stage):
             del stage.things["visitor"]
             stage.show(4, period=0.4)
         gc.collect()
-        alive = [each for each in gc.get_objects() if type(each) in (Track, Glimpse, Sight, View)]
+        alive = [
+            each for each in gc.get_objects() if type(each) in (Track, Glimpse, Sight, Snapshot)
+        ]
         return len(alive)
 
     early = churn(5)

@@ -6,7 +6,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from fspc_ros.geometry.boxes import Box
 from fspc_ros.io.messages.headers import stamp_of
-from fspc_ros.mapping.view import NO_INDICES, TrackedObject, View
+from fspc_ros.mapping.snapshot import NO_INDICES, Snapshot, TrackedObject
 from fspc_ros.ros.rviz.markers import Sketch
 
 from . import stage
@@ -96,7 +96,7 @@ def test_a_large_map_is_sent_in_small_arrays_that_make_up_for_lost_ones():
     def view(numbers):
         box = Box(np.zeros(3), np.ones(3), np.eye(3))
         found = [TrackedObject(n, "a", 1.0, box, NO_INDICES, False, 9, 0.0, False) for n in numbers]
-        return View(found, "map")
+        return Snapshot(found, "map")
 
     sketch = Sketch()
     first = sketch.update(view(range(100)), Header())

@@ -62,12 +62,13 @@ class Subject(NamedTuple):
     marks: Sequence[int] = ()  # by which map files know it
 
 
-class Receipt(NamedTuple):
-    """What a lesson did."""
+class Lesson(NamedTuple):
+    """What one call to teach or reject stored."""
 
     label: str  # as the bank spells it
     exemplar_ids: list[int]
     corrected: list[str]  # the labels that the same objects had before
+    object_id: int | None = None  # in the object map, if the views came from there
 
 
 class Contents(NamedTuple):
@@ -169,7 +170,7 @@ class Bank:
         kind: Kind = Kind.TAUGHT,
         subject: Subject | None = None,
         arrays: Sequence[Mapping[str, np.ndarray]] | None = None,
-    ) -> Receipt:
+    ) -> Lesson:
         """Store one exemplar a cloud (z up), with its `arrays`. A repeat keeps its old id.
 
         With a `subject`, the clouds are views of that one object. Whatever the bank holds of
@@ -194,7 +195,7 @@ class Bank:
             corrected = sorted(change.corrected)
             verb = "rejecting" if kind == Kind.REJECTED else "teaching"
             change.record(f"{verb} '{label}'{in_place_of(corrected)}")
-        return Receipt(label, ids, corrected)
+        return Lesson(label, ids, corrected)
 
     def replace_model_labelled(
         self, labels: Sequence[str], clouds: Sequence[np.ndarray], source: str = ""

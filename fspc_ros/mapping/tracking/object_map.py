@@ -9,13 +9,13 @@ import numpy as np
 
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.labels import UNKNOWN
+from fspc_ros.mapping.snapshot import TrackedObject
 from fspc_ros.mapping.tracking.association import Sighting, associate
 from fspc_ros.mapping.tracking.segments import Segment
 from fspc_ros.mapping.tracking.shape import are_apart, joined, share_near
 from fspc_ros.mapping.tracking.sight import Sight
 from fspc_ros.mapping.tracking.track import GONE_AFTER, Track
 from fspc_ros.mapping.tracking.updating import Update
-from fspc_ros.mapping.view import TrackedObject
 
 _MOST_ALIASES = 1000
 _HOSTINGS_ACROSS_A_GAP = 10  # frames before things that are well apart can become one

@@ -6,9 +6,9 @@ import numpy as np
 
 from fspc_ros.geometry.boxes import Box, fit_box
 from fspc_ros.geometry.transforms import transform
+from fspc_ros.mapping.snapshot import NO_INDICES, TrackedObject
 from fspc_ros.mapping.tracking.evidence import Evidence, Glimpse
 from fspc_ros.mapping.tracking.shape import firm_points
-from fspc_ros.mapping.view import NO_INDICES, TrackedObject
 
 GONE_AFTER = 3  # frames in a row that see through it
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from fspc_ros.config.mapping import MappingSettings
+from fspc_ros.mapping.snapshot import NO_INDICES
 from fspc_ros.mapping.tracking.association import Sighting
 from fspc_ros.mapping.tracking.evidence import Evidence, Glimpse
 from fspc_ros.mapping.tracking.segments import Grid, Segment
 from fspc_ros.mapping.tracking.shape import HELD, NEAR, are_apart, ceded, fuse, shape_of
 from fspc_ros.mapping.tracking.sight import EMPTY, SILENT, SURFACE
 from fspc_ros.mapping.tracking.track import GONE_AFTER, Track
-from fspc_ros.mapping.view import NO_INDICES
 from fspc_ros.pipeline import Detection
 
 # Support that an object loses in a frame that shows it:

@@ -7,14 +7,14 @@ from vision_msgs.msg import Detection3D, Detection3DArray, ObjectHypothesisWithP
 
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.messages.pointcloud2 import pack_rgb
-from fspc_ros.mapping.view import View
+from fspc_ros.mapping.snapshot import Snapshot
 from fspc_ros.ros.output.messages import box_poses, box_size, cloud_message
 from fspc_ros.viewer.colors import label_color
 
 _BACKGROUND = (205, 205, 205)
 
 
-def detections(view: View, scan: Scan, header: Header) -> Detection3DArray:
+def detections(view: Snapshot, scan: Scan, header: Header) -> Detection3DArray:
     visible = view.visible
     boxes = [found.box for found in visible]
     if scan.pose is not None:
@@ -31,7 +31,7 @@ def detections(view: View, scan: Scan, header: Header) -> Detection3DArray:
     return array
 
 
-def labelled_points(view: View, scan: Scan, header: Header) -> PointCloud2:
+def labelled_points(view: Snapshot, scan: Scan, header: Header) -> PointCloud2:
     """Every point of the input in its place, with `rgb` by label and `object_id` (-1: none)."""
     count = scan.xyz.size // 3
     rgb = np.full(count, pack_rgb(np.array([_BACKGROUND]))[0])

@@ -10,7 +10,7 @@ from rclpy.node import Node
 
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.mapping.emptiness import why_empty
-from fspc_ros.mapping.view import View
+from fspc_ros.mapping.snapshot import Snapshot
 from fspc_ros.ros.input.sensor import Sensor
 from fspc_ros.ros.runtime.notices import Notices
 
@@ -29,11 +29,13 @@ class Health:
         self._timings: deque[dict[str, float]] = deque()
         self._reported = (monotonic(), 0, 0)  # When, and the counts received and processed then.
         # Since when nothing is seen, and the latest frame with its settings.
-        self._bare: tuple[float, View, SegmentationSettings] | None = None
+        self._bare: tuple[float, Snapshot, SegmentationSettings] | None = None
         self._bare_said = -math.inf
         self._tf_said = ""
 
-    def record(self, view: View, seconds: dict[str, float], settings: SegmentationSettings) -> None:
+    def record(
+        self, view: Snapshot, seconds: dict[str, float], settings: SegmentationSettings
+    ) -> None:
         self.processed += 1
         self._timings.append(seconds)
         if view.notice:
@@ -96,7 +98,7 @@ class Health:
         return {f"{stage}_ms": round(1000 * value, 1) for stage, value in seconds.items()}
 
 
-def _why_no_objects(view: View, settings: SegmentationSettings) -> str:
+def _why_no_objects(view: Snapshot, settings: SegmentationSettings) -> str:
     assert view.scan is not None
     return (
         f"No objects: {why_empty(view.scan.xyz, view.kept_points, settings)}. Check preset, "

@@ -5,7 +5,7 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
-from fspc_ros.mapping.view import View
+from fspc_ros.mapping.snapshot import Snapshot
 from fspc_ros.ros.output.messages import box_poses
 
 
@@ -14,7 +14,7 @@ def frame_prefix(node: Node) -> str:
     return f"{node.get_fully_qualified_name().lstrip('/')}/object_"
 
 
-def object_frames(view: View, header: Header, prefix: str) -> TFMessage:
+def object_frames(view: Snapshot, header: Header, prefix: str) -> TFMessage:
     """At the centre of each box, with z up. The name holds the id, since a label may change."""
     transforms = []
     for found, pose in zip(view.objects, box_poses([o.box for o in view.objects]), strict=True):

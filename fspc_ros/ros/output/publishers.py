@@ -13,7 +13,7 @@ from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
 from fspc_ros.io.cloud import Scan
-from fspc_ros.mapping.view import View
+from fspc_ros.mapping.snapshot import Snapshot
 from fspc_ros.ros.input.locator import DYNAMIC_TF_QOS
 from fspc_ros.ros.output.detections import detections, labelled_points
 from fspc_ros.ros.output.object_frames import frame_prefix, object_frames
@@ -34,14 +34,14 @@ class Outputs:
         self._sketch, self._audience = Sketch(), 0
         self._drawing = Lock()
         # A whole cloud takes half as long to pack as to recognise, which frames must not wait for.
-        self._painter: Worker[tuple[View, Scan, Header]] = Worker(
+        self._painter: Worker[tuple[Snapshot, Scan, Header]] = Worker(
             lambda frame: self._points.publish(labelled_points(*frame)), on_fault
         )
 
     def close(self) -> None:
         self._painter.close()
 
-    def publish(self, view: View, scan: Scan, stamp: Time) -> None:
+    def publish(self, view: Snapshot, scan: Scan, stamp: Time) -> None:
         with self._drawing:
             if self._count_audience():
                 header = Header(stamp=stamp, frame_id=view.frame_id)
@@ -52,13 +52,13 @@ class Outputs:
         if self._points.get_subscription_count():
             self._painter.submit((view, scan, header))
 
-    def publish_frames(self, view: View, stamp: Time) -> None:
+    def publish_frames(self, view: Snapshot, stamp: Time) -> None:
         if monotonic() >= self._frames_due:
             self._frames_due = monotonic() + _FRAMES_PERIOD
             header = Header(stamp=stamp, frame_id=view.frame_id)
             self._tf.publish(object_frames(view, header, self._frame_prefix))
 
-    def redraw(self, view: View) -> None:
+    def redraw(self, view: Snapshot) -> None:
         """Show what has changed while no clouds come: a lesson, a loaded map, a new subscriber."""
         with self._drawing:
             if self._count_audience() and not self._sketch.is_current(view):

@@ -10,7 +10,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.geometry.boxes import BOX_EDGES, Box
-from fspc_ros.mapping.view import TrackedObject, View
+from fspc_ros.mapping.snapshot import Snapshot, TrackedObject
 from fspc_ros.ros.output.messages import box_poses, color_of
 
 BOXES, LABELS = "boxes", "labels"
@@ -36,11 +36,11 @@ class Sketch:
         """Make the next array a whole picture, as a new subscriber needs."""
         self._frame = None
 
-    def is_current(self, view: View) -> bool:
+    def is_current(self, view: Snapshot) -> bool:
         shown = {number: drawing.state for number, drawing in self._drawings.items()}
         return self._frame == view.frame_id and shown == {o.id: _state(o) for o in view.objects}
 
-    def update(self, view: View, header: Header) -> MarkerArray:
+    def update(self, view: Snapshot, header: Header) -> MarkerArray:
         """Deletions first, and each (ns, id) once. The markers are reused by the next call."""
         markers = self._deletions(view, header)
         stale = self._stale(view)
@@ -50,7 +50,7 @@ class Sketch:
             markers += self._drawings[found.id].redraw(found, pose, header)
         return MarkerArray(markers=markers)
 
-    def _deletions(self, view: View, header: Header) -> list[Marker]:
+    def _deletions(self, view: Snapshot, header: Header) -> list[Marker]:
         if view.frame_id != self._frame:
             self._frame = view.frame_id
             self._drawings.clear()
@@ -66,7 +66,7 @@ class Sketch:
             for namespace in (BOXES, LABELS)
         ]
 
-    def _stale(self, view: View) -> list[TrackedObject]:
+    def _stale(self, view: Snapshot) -> list[TrackedObject]:
         stale: list[TrackedObject] = []
         resting: list[TrackedObject] = []
         for found in view.objects:

@@ -21,7 +21,7 @@ from visualization_msgs.srv import GetInteractiveMarkers
 
 from fspc_ros.fewshot.bank.journal import History
 from fspc_ros.fewshot.labels import UNKNOWN
-from fspc_ros.mapping.view import TrackedObject
+from fspc_ros.mapping.snapshot import TrackedObject
 from fspc_ros.ros.output.messages import box_poses, box_size, color_of
 
 _RESIZE_SHARE = 0.2  # Sending a marker anew closes its menu, so small changes of size wait.

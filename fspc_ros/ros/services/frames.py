@@ -7,14 +7,14 @@ from fspc_ros.errors import InputError
 from fspc_ros.geometry.transforms import transform
 from fspc_ros.io.messages.headers import frame_of
 from fspc_ros.io.poses.tf import TransformError, TransformTree
-from fspc_ros.mapping.view import View
+from fspc_ros.mapping.snapshot import Snapshot
 
 
 def is_given(point: PointStamped) -> bool:
     return bool(point.header.frame_id or point.point.x or point.point.y or point.point.z)
 
 
-def point_in_map(point: PointStamped, view: View, tree: TransformTree) -> np.ndarray:
+def point_in_map(point: PointStamped, view: Snapshot, tree: TransformTree) -> np.ndarray:
     """By the latest transform, since RViz stamps a click by its own clock. No frame: the map's."""
     xyz = np.array([point.point.x, point.point.y, point.point.z])
     if not np.isfinite(xyz).all():
@@ -24,7 +24,7 @@ def point_in_map(point: PointStamped, view: View, tree: TransformTree) -> np.nda
     return transform(tree.lookup(view.frame_id, frame_of(point) or view.frame_id), xyz)
 
 
-def up_in(frame: str, view: View, tree: TransformTree) -> np.ndarray | None:
+def up_in(frame: str, view: Snapshot, tree: TransformTree) -> np.ndarray | None:
     """Which way is up for an object's cloud. None if nothing tells, and z must be."""
     if not frame:
         return None

@@ -8,7 +8,7 @@ from std_srvs.srv import Trigger
 from fspc_ros.errors import InputError
 from fspc_ros.io.poses.tf import TransformTree
 from fspc_ros.mapping.perception import Perception
-from fspc_ros.mapping.view import TrackedObject
+from fspc_ros.mapping.snapshot import TrackedObject
 from fspc_ros.msg import MapObject
 from fspc_ros.ros.output.messages import box_poses, box_size, time_message
 from fspc_ros.ros.services.frames import is_given, point_in_map

@@ -7,12 +7,11 @@ from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import Trigger
 
 from fspc_ros.errors import InputError
-from fspc_ros.fewshot.bank import in_place_of
+from fspc_ros.fewshot.bank import Lesson, in_place_of
 from fspc_ros.io.messages.headers import frame_of
 from fspc_ros.io.messages.pointcloud2 import decode
 from fspc_ros.io.poses.tf import TransformTree
 from fspc_ros.mapping.perception import Perception
-from fspc_ros.mapping.view import Lesson
 from fspc_ros.msg import Exemplar
 from fspc_ros.ros.output.messages import time_message
 from fspc_ros.ros.services.frames import is_given, point_in_map, up_in

@@ -1,6 +1,5 @@
 """What the map reports. These are snapshots: any thread may keep and read them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,7 +41,7 @@ class TrackedObject:
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Snapshot:
     """The map after one cloud."""
 
     objects: list[TrackedObject] = field(default_factory=list)
@@ -64,14 +63,3 @@ class View:
     @property
     def visible(self) -> list[TrackedObject]:
         return [found for found in self.objects if found.visible]
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """What one act of teaching stored."""
-
-    label: str
-    exemplar_ids: list[int]
-    object_id: int | None = None
-    corrected: Sequence[str] = ()
-    """The labels that the same object had been taught before."""
