@@ -54,10 +54,10 @@ def _group(package: ModuleType, arguments: list[str]) -> typer.Typer:
     app = typer.Typer(
         help=package.__doc__, no_args_is_help=True, add_completion=False, rich_markup_mode=None
     )
-    found = list(pkgutil.iter_modules(package.__path__))
+    found = [each for each in pkgutil.iter_modules(package.__path__) if each.name[0] != "_"]
     for entry in [entry for entry in found if entry.name in arguments[:1]] or found:
         module = import_module(f"{package.__name__}.{entry.name}")
-        command = _group(module, arguments[1:]) if entry.ispkg else module.command
+        command = getattr(module, "command", None) or _group(module, arguments[1:])
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=entry.name)
         else:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from fspc_ros.cli.exports import Exports
-from fspc_ros.cli.recognition import warn_if_empty
+from fspc_ros.cli.inputs.recognition import warn_if_empty
+from fspc_ros.cli.outputs.objects import Exports
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.errors import InputError
 from fspc_ros.io.cloud import Scan

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fspc_ros.cli.fleet import spread
+from fspc_ros.cli.fleet.spread import spread
 from fspc_ros.io.files import write_cloud
 
 ROOT = Path(__file__).parents[2]

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from fspc_ros.cli.fleet import spread
+from fspc_ros.cli.fleet.spread import spread
 from fspc_ros.errors import InputError
 
 distributed = pytest.importorskip("distributed")

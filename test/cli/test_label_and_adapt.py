@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fspc_ros.cli.recognition import Recognition
-from fspc_ros.cli.sketch import sketch
+from fspc_ros.cli.commands.label.sketch import sketch
+from fspc_ros.cli.inputs.recognition import Recognition
 from fspc_ros.fewshot.bank import Bank
 from fspc_ros.fewshot.labels import Kind
 

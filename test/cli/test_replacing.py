@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from fspc_ros.cli.replacing import check_replaceable
+from fspc_ros.cli.outputs.paths import check_replaceable
 from fspc_ros.errors import InputError
 from fspc_ros.io.files import read_cloud, write_cloud
 from fspc_ros.viewer.picture import PICTURE_SUFFIXES, save_figure

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from fspc_ros.cli.exports import Trail
+from fspc_ros.cli.outputs.objects import Trail
 from fspc_ros.io.cloud import Scan
 
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from rosbags import rosbag1
 
-from fspc_ros.cli.recognition import scans_as_told
+from fspc_ros.cli.inputs.recognition import scans_as_told
 from fspc_ros.errors import InputError
 from fspc_ros.io.messages.camera_info import lens_of
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from fspc_ros.cli.recognition import scans_as_told
+from fspc_ros.cli.inputs.recognition import scans_as_told
 from fspc_ros.geometry.transforms import pose_from, quaternion_of, transform
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.gravity.check import GravityCheck

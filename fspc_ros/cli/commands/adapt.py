@@ -43,10 +43,10 @@ def command(
     import numpy as np
 
     from fspc_ros.cli.batch import Batch
+    from fspc_ros.cli.commands.teach.exemplars import object_in
     from fspc_ros.cli.console import print_table, track
-    from fspc_ros.cli.harvest import harvest
-    from fspc_ros.cli.recognition import Recognition, segmentation_settings
-    from fspc_ros.cli.teaching import object_in
+    from fspc_ros.cli.inputs.recognition import Recognition, segmentation_settings
+    from fspc_ros.cli.inputs.unlabelled import harvest
     from fspc_ros.fewshot.bank import Bank
     from fspc_ros.io.sources import each_once, find_sources
 

@@ -50,8 +50,8 @@ def command(
     """
     from fspc_ros.cli.batch import Batch
     from fspc_ros.cli.console import print_table, track
-    from fspc_ros.cli.exports import common_root
-    from fspc_ros.cli.scan_outputs import ScanOutputs
+    from fspc_ros.cli.outputs.objects import common_root
+    from fspc_ros.cli.outputs.points import ScanOutputs
     from fspc_ros.config.semantics import ClusterSettings
     from fspc_ros.evaluation.points.cluster_report import cluster_report, tables
     from fspc_ros.evaluation.points.clusters import ClusterStudy

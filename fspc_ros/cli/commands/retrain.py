@@ -30,8 +30,8 @@ def command(
 
     A stopped run of the encoder goes on from its checkpoint.
     """
-    from fspc_ros.cli.replacing import check_replaceable
-    from fspc_ros.cli.training import check_encoder_replaceable, summarise
+    from fspc_ros.cli.outputs.encoder import check_encoder_replaceable, summarise
+    from fspc_ros.cli.outputs.paths import check_replaceable
     from fspc_ros.compute import pick_device
     from fspc_ros.simulation.sweethome import prepare
     from fspc_ros.training.encoder import train_shipped_encoder

@@ -28,8 +28,8 @@ def command(
 ) -> None:
     """Cut one cloud into objects without naming them, each in a colour of its own."""
     from fspc_ros.cli.console import box_cells, print_table
-    from fspc_ros.cli.exports import Exports
-    from fspc_ros.cli.recognition import scans_as_told, segmentation_settings
+    from fspc_ros.cli.inputs.recognition import scans_as_told, segmentation_settings
+    from fspc_ros.cli.outputs.objects import Exports
     from fspc_ros.cli.segmenting import nth_scan, segment_scan
     from fspc_ros.io.sources import only_source
 

@@ -50,8 +50,8 @@ def command(
     import numpy as np
 
     from fspc_ros.cli.batch import Batch
-    from fspc_ros.cli.labelled_objects import read_folder
-    from fspc_ros.cli.training import check_output, summarise
+    from fspc_ros.cli.inputs.labelled import read_folder
+    from fspc_ros.cli.outputs.encoder import check_output, summarise
     from fspc_ros.features.model import ARCHITECTURES
     from fspc_ros.training.class_folder import is_test
     from fspc_ros.training.encoder import Run, starting_model, train_on_clouds

@@ -31,7 +31,7 @@ def command(
     device: options.Device = "auto",
 ) -> None:
     """Show a recording in the browser, and teach its objects by clicking them."""
-    from fspc_ros.cli.recognition import Recognition, segmentation_settings
+    from fspc_ros.cli.inputs.recognition import Recognition, segmentation_settings
     from fspc_ros.config.mapping import MappingSettings
     from fspc_ros.fewshot.bank import Bank
     from fspc_ros.io.sources import find_sources, is_bag

@@ -14,6 +14,7 @@ from fspc_ros.config.semantics import LabellerSettings
 from fspc_ros.errors import InputError
 from fspc_ros.segmentation.network import SegmenterNet, load_network
 from fspc_ros.segmentation.segmenter import Segmenter
+from fspc_ros.semantics.augmentation import versions_of
 from fspc_ros.semantics.features.piece_features import GENERAL, color_features, shape_features
 from fspc_ros.semantics.features.pieces import Pieces, pieces_of
 from fspc_ros.semantics.methods.color_forests import ColorForests, Samples, grown_on
@@ -22,7 +23,6 @@ from fspc_ros.semantics.methods.method import Syllabus, prefixed, under
 from fspc_ros.semantics.room import Room, scene_scale
 from fspc_ros.semantics.segments import split_tile
 from fspc_ros.semantics.tiles import Verdict
-from fspc_ros.semantics.versions import versions_of
 
 _SAMPLES = 40_000
 _GENERAL_SHARE = 0.45  # of the vote

@@ -25,9 +25,9 @@ def command(
 ) -> None:
     """Draw the learning curve of every query strategy, on objects or on a scan's points."""
     from fspc_ros.cli.batch import Batch
+    from fspc_ros.cli.commands.evaluate._curves import publish, read_domains, schedule_for
     from fspc_ros.cli.console import track
-    from fspc_ros.cli.curves import publish, read_domains, schedule_for
-    from fspc_ros.cli.replacing import check_replaceable
+    from fspc_ros.cli.outputs.paths import check_replaceable
     from fspc_ros.config.classifier import Strategy
     from fspc_ros.evaluation.curves.learning_curves import strategy_curves
     from fspc_ros.evaluation.curves.learning_report import LearningReport

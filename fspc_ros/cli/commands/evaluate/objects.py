@@ -80,8 +80,8 @@ def command(
     """Teach a few objects of each class, ask about the others, and write a report."""
     from fspc_ros.cli.batch import Batch
     from fspc_ros.cli.console import track
-    from fspc_ros.cli.labelled_objects import read_labelled
-    from fspc_ros.cli.replacing import check_replaceable
+    from fspc_ros.cli.inputs.labelled import read_labelled
+    from fspc_ros.cli.outputs.paths import check_replaceable
     from fspc_ros.config.classifier import ClassifierSettings
     from fspc_ros.evaluation.objects import splits
     from fspc_ros.evaluation.objects.comparisons import comparisons

@@ -46,7 +46,7 @@ def command(
     from fspc_ros.cli.batch import Batch
     from fspc_ros.cli.console import print_table, track
     from fspc_ros.cli.labelled_scans import read_scans
-    from fspc_ros.cli.replacing import check_replaceable
+    from fspc_ros.cli.outputs.paths import check_replaceable
     from fspc_ros.evaluation.points import labelling as points
     from fspc_ros.evaluation.points.labelling_report import TRIAL_COLUMNS, study_report, trial_rows
     from fspc_ros.evaluation.points.simulated_rooms import simulated_rooms

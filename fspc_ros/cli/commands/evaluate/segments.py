@@ -30,9 +30,9 @@ def command(
 
     from fspc_ros.cli.batch import Batch
     from fspc_ros.cli.console import print_table, track
+    from fspc_ros.cli.inputs.recognition import segmentation_settings
     from fspc_ros.cli.labelled_scans import read_scans
-    from fspc_ros.cli.recognition import segmentation_settings
-    from fspc_ros.cli.replacing import check_replaceable
+    from fspc_ros.cli.outputs.paths import check_replaceable
     from fspc_ros.evaluation.points import segments
     from fspc_ros.evaluation.report.page import Report
     from fspc_ros.segmentation.segmenter import Segmenter

@@ -44,9 +44,9 @@ def command(
     drops stale source samples, and nearest is M2 with nearest neighbours in place of transport.
     """
     from fspc_ros.cli.batch import Batch
+    from fspc_ros.cli.commands.evaluate._curves import publish, read_domains, schedule_for
     from fspc_ros.cli.console import track
-    from fspc_ros.cli.curves import publish, read_domains, schedule_for
-    from fspc_ros.cli.replacing import check_replaceable
+    from fspc_ros.cli.outputs.paths import check_replaceable
     from fspc_ros.evaluation.curves.learning_curves import transfer_curves
     from fspc_ros.evaluation.curves.learning_report import LearningReport
 

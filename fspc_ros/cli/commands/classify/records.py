@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fspc_ros.cli.exports import Exports, Trail
-from fspc_ros.cli.fleet import Record
-from fspc_ros.cli.recognition import Recognition, object_rotation, warn_if_empty
+from fspc_ros.cli.fleet.spread import Record
+from fspc_ros.cli.inputs.recognition import Recognition, object_rotation, warn_if_empty
+from fspc_ros.cli.outputs.objects import Exports, Trail
 from fspc_ros.fewshot.clouds import teachable_points
 from fspc_ros.geometry.boxes import fit_box
 from fspc_ros.io.cloud import Scan

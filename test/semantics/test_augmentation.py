@@ -1,7 +1,7 @@
 import numpy as np
 
+from fspc_ros.semantics.augmentation import versions_of
 from fspc_ros.semantics.room import thin
-from fspc_ros.semantics.versions import versions_of
 
 
 def test_neighbours_are_context_and_never_labelled(rooms):

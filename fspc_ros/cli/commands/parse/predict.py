@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from fspc_ros.cli.console import track
-from fspc_ros.cli.fleet import Record
-from fspc_ros.cli.scan_outputs import ScanOutputs
+from fspc_ros.cli.fleet.spread import Record
+from fspc_ros.cli.outputs.points import ScanOutputs
 from fspc_ros.errors import InputError
 from fspc_ros.evaluation.confusion import Confusion
 from fspc_ros.evaluation.points.labelling import confusion_by_name, iou

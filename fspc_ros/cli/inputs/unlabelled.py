@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from fspc_ros.cli.console import track
-from fspc_ros.cli.recognition import Recognition
+from fspc_ros.cli.inputs.recognition import Recognition
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.sources import count_scans, is_bag

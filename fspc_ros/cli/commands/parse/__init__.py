@@ -56,13 +56,13 @@ def command(
     out/, with a file for each.
     """
     from fspc_ros.cli.batch import Batch
+    from fspc_ros.cli.commands.parse.predict import Parsing
     from fspc_ros.cli.console import print_records
-    from fspc_ros.cli.exports import check_not_inputs, common_root
-    from fspc_ros.cli.fleet import spread, stamped
-    from fspc_ros.cli.parsing import Parsing
-    from fspc_ros.cli.recognition import absolute
-    from fspc_ros.cli.replacing import check_replaceable
-    from fspc_ros.cli.scan_outputs import ScanOutputs
+    from fspc_ros.cli.fleet.spread import spread, stamped
+    from fspc_ros.cli.inputs.recognition import absolute
+    from fspc_ros.cli.outputs.objects import check_not_inputs, common_root
+    from fspc_ros.cli.outputs.paths import check_replaceable
+    from fspc_ros.cli.outputs.points import ScanOutputs
     from fspc_ros.fewshot.bank import Bank
     from fspc_ros.semantics.dataset import find_rooms
     from fspc_ros.semantics.labeller import PointLabeller
@@ -76,7 +76,7 @@ def command(
     learning |= given(weight_decay=weight_decay, orthogonality=orthogonality)
     labeller = PointLabeller(device=device, seed=seed, **learning, **given(voxel_size=voxel_size))
     if train:
-        from fspc_ros.cli.learning import learn, read_rooms
+        from fspc_ros.cli.commands.parse.train import learn, read_rooms
 
         _refuse("with --train", bank=bank, labelled=labelled, picture=picture, up=up, json=as_json)
         if model is None:
@@ -111,8 +111,8 @@ def _refuse(when: str, **values: object) -> None:
 
 
 def _print_classes(record: dict[str, Any]) -> None:
+    from fspc_ros.cli.commands.parse.predict import CLASS_COLUMNS
     from fspc_ros.cli.console import print_table
-    from fspc_ros.cli.parsing import CLASS_COLUMNS
 
     title = record["source"]
     if record["up"] != [0, 0, 1]:

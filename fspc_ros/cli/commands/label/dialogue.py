@@ -4,8 +4,8 @@ from pathlib import Path
 
 import typer
 
-from fspc_ros.cli.questionnaire import Questionnaire
-from fspc_ros.cli.sketch import draw_in_scene, sketch
+from fspc_ros.cli.commands.label.session import Questionnaire
+from fspc_ros.cli.commands.label.sketch import draw_in_scene, sketch
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.bank import Subject, in_place_of
 from fspc_ros.fewshot.labels import UNKNOWN, Kind

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fspc_ros.cli.fleet import stamped
-from fspc_ros.cli.harvest import Sighted, harvest
-from fspc_ros.cli.recognition import Recognition
+from fspc_ros.cli.fleet.spread import stamped
+from fspc_ros.cli.inputs.recognition import Recognition
+from fspc_ros.cli.inputs.unlabelled import Sighted, harvest
 from fspc_ros.errors import InputError
 from fspc_ros.io.files import reading, writing
 from fspc_ros.io.models import load_model, save_model

@@ -35,10 +35,10 @@ def command(
 
     Each answer is in the bank at once. Stop whenever you like: the same command resumes there.
     """
-    from fspc_ros.cli.interview import Interview
-    from fspc_ros.cli.questionnaire import Questionnaire
-    from fspc_ros.cli.recognition import Recognition, segmentation_settings
-    from fspc_ros.cli.replacing import check_replaceable
+    from fspc_ros.cli.commands.label.dialogue import Interview
+    from fspc_ros.cli.commands.label.session import Questionnaire
+    from fspc_ros.cli.inputs.recognition import Recognition, segmentation_settings
+    from fspc_ros.cli.outputs.paths import check_replaceable
     from fspc_ros.fewshot.bank import Bank
     from fspc_ros.io.files import check_suffix
     from fspc_ros.io.sources import only_source

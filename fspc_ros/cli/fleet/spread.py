@@ -49,7 +49,7 @@ def spread(
         for source in sources:
             yield from _attempt(work, source)
         return
-    from fspc_ros.cli.cluster import connect
+    from fspc_ros.cli.fleet.client import connect
 
     journal = _Journal(sources, depends_on)
     if done := sum(journal.entry(source).exists() for source in sources):

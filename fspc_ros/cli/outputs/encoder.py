@@ -5,7 +5,7 @@ from tempfile import TemporaryFile
 
 import typer
 
-from fspc_ros.cli.replacing import check_replaceable
+from fspc_ros.cli.outputs.paths import check_replaceable
 from fspc_ros.errors import InputError
 from fspc_ros.evaluation.report.plots import curves
 from fspc_ros.training.encoder import checkpoint_of

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fspc_ros.cli.replacing import check_replaceable
+from fspc_ros.cli.outputs.paths import check_replaceable
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.transforms import transform
 from fspc_ros.io.cloud import Cloud, Scan

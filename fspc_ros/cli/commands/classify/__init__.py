@@ -46,11 +46,11 @@ def command(
     A bag with TF gives its object map. With several inputs, an output such as out.png becomes the
     folder out/, with a file for each.
     """
-    from fspc_ros.cli.classifying import Classifying
+    from fspc_ros.cli.commands.classify.records import Classifying
     from fspc_ros.cli.console import print_records, track
-    from fspc_ros.cli.exports import Exports, common_root
-    from fspc_ros.cli.fleet import spread, stamped
-    from fspc_ros.cli.recognition import Recognition, absolute, segmentation_settings
+    from fspc_ros.cli.fleet.spread import spread, stamped
+    from fspc_ros.cli.inputs.recognition import Recognition, absolute, segmentation_settings
+    from fspc_ros.cli.outputs.objects import Exports, common_root
     from fspc_ros.fewshot.bank import Bank
     from fspc_ros.io.sources import each_once, find_sources
 

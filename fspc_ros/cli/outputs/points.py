@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fspc_ros.cli.exports import check_not_inputs, output_path, output_paths
-from fspc_ros.cli.replacing import check_replaceable
+from fspc_ros.cli.outputs.objects import check_not_inputs, output_path, output_paths
+from fspc_ros.cli.outputs.paths import check_replaceable
 from fspc_ros.io.cloud import Cloud
 from fspc_ros.io.files import WRITABLE, check_suffix, write_labelled, writing
 from fspc_ros.semantics.dataset import Source, legend_path, plain_name

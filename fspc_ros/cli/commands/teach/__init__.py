@@ -42,8 +42,8 @@ def command(
     Each file is one object, with z up unless --up says otherwise. To pick an object out of a scene
     or a bag, give --object or --at, and the options that `fspc classify` had.
     """
-    from fspc_ros.cli.recognition import Recognition, segmentation_settings
-    from fspc_ros.cli.teaching import teach_files, teach_pick
+    from fspc_ros.cli.commands.teach.exemplars import teach_files, teach_pick
+    from fspc_ros.cli.inputs.recognition import Recognition, segmentation_settings
     from fspc_ros.fewshot.bank import Bank, in_place_of
     from fspc_ros.io.sources import find_sources
 

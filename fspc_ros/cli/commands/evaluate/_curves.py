@@ -9,7 +9,7 @@ import typer
 
 from fspc_ros.cli.batch import Batch
 from fspc_ros.cli.console import print_table
-from fspc_ros.cli.labelled_objects import read_labelled
+from fspc_ros.cli.inputs.labelled import read_labelled
 from fspc_ros.cli.options import given
 from fspc_ros.errors import InputError
 from fspc_ros.evaluation.curves.domains import Domain

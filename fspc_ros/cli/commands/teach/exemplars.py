@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fspc_ros.cli.recognition import Recognition, object_rotation
+from fspc_ros.cli.inputs.recognition import Recognition, object_rotation
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.bank import Bank
 from fspc_ros.fewshot.clouds import kept_points

@@ -1,0 +1,1 @@
+"""`--jobs` and `--scheduler`. Nothing outside this folder uses Dask."""

@@ -1,0 +1,1 @@
+"""Reading what several commands take: recordings, unlabelled objects and labelled data."""

@@ -1,0 +1,1 @@
+"""Checking and writing the files that several commands make."""
