@@ -1,6 +1,6 @@
 """From a cloud to labelled objects: segment, describe, classify."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import perf_counter
 
 import numpy as np
@@ -10,6 +10,7 @@ from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.geometry.boxes import Box
+from fspc_ros.geometry.transforms import transform
 from fspc_ros.segmentation.cutouts import cut_out, cut_out_all
 from fspc_ros.segmentation.sampling import SCENE_UNIT
 from fspc_ros.segmentation.segmenter import Segmenter
@@ -17,12 +18,20 @@ from fspc_ros.segmentation.segmenter import Segmenter
 
 @dataclass(frozen=True, eq=False)
 class Detection:
+    """`points` stand upright, as `fit` wants them, and so are not in the frame of `box`."""
+
     label: str
     score: float  # 0 to 1
     box: Box  # in the cloud's frame
     indices: np.ndarray  # into xyz.reshape(-1, 3)
     points: np.ndarray  # what is described and taught: up to 1,024, z up and near the origin
     features: np.ndarray
+    pose: np.ndarray = field(default_factory=lambda: np.eye(4))  # from `points` to the cloud
+
+    @property
+    def cloud_points(self) -> np.ndarray:
+        """`points` in the cloud's frame, where `box` encloses them."""
+        return transform(self.pose, self.points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +74,8 @@ class Pipeline:
         described = perf_counter()
         named = self.classifier.assign(features)
         detections = [
-            Detection(str(label), float(score), cutout.box, cutout.indices, cutout.points, feature)
-            for label, score, cutout, feature in zip(
+            Detection(str(label), float(score), cut.box, cut.indices, cut.points, feature, cut.pose)
+            for label, score, cut, feature in zip(
                 named.labels, named.scores, cutouts, features, strict=True
             )
         ]

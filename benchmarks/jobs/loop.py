@@ -16,7 +16,7 @@ from fspc_ros import FewShotClassifier
 from fspc_ros.fewshot import background
 from fspc_ros.fewshot.bank import Bank
 from fspc_ros.fewshot.bank.file import writing
-from fspc_ros.fewshot.embedding.atlas import MAX_SEEN
+from fspc_ros.fewshot.embedding.pool import MAX_SEEN
 from fspc_ros.fewshot.teacher import Teacher
 from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping.perception import Perception
@@ -40,7 +40,7 @@ def _rows(perception: Perception, scans: list[Scan], count: int, options: Option
 
     def with_refit(scan: Scan) -> None:
         perception.process(scan)
-        classifier.observe_features(some)
+        classifier.observe_in_background(some)
 
     def teach(cloud: np.ndarray) -> None:
         perception.teach_cloud(KINDS[0], cloud)

@@ -13,17 +13,19 @@ from fspc_ros.errors import InputError
 from fspc_ros.features.encoder import Encoder
 from fspc_ros.fewshot.active.adaptation import transfer
 from fspc_ros.fewshot.active.suggestions import suggest
-from fspc_ros.fewshot.answers import Assignment, Embedding
 from fspc_ros.fewshot.background import Background
 from fspc_ros.fewshot.clouds import has_shape, object_points, teachable_points
-from fspc_ros.fewshot.embedding.atlas import Atlas
+from fspc_ros.fewshot.embedding.layout import Layout
+from fspc_ros.fewshot.embedding.pool import Pool
 from fspc_ros.fewshot.embedding.tsne import tsne
+from fspc_ros.fewshot.estimator import Estimator
+from fspc_ros.fewshot.fitted import Fitted
 from fspc_ros.fewshot.head import Head
-from fspc_ros.fewshot.knowledge import Knowledge
-from fspc_ros.fewshot.labels import UNKNOWN
-from fspc_ros.fewshot.lessons import Lessons
+from fspc_ros.fewshot.labels import UNKNOWN, label_key
+from fspc_ros.fewshot.prediction import Assignment, Embedding
 from fspc_ros.fewshot.prior import Prior
 from fspc_ros.fewshot.support import Support
+from fspc_ros.fewshot.training_set import TrainingSet
 
 __all__ = ["UNKNOWN", "Assignment", "Embedding", "FewShotClassifier"]
 
@@ -32,7 +34,7 @@ _MOST_JOINT = 1500  # the rest of a batch is placed among a sample of this many
 _PRIORS: dict[str, Prior] = {}  # by fingerprint
 
 
-class FewShotClassifier:
+class FewShotClassifier(Estimator):
     """Names objects from a few exemplars. A cloud is (n, 3) in metres, with z up.
 
     Until it is fitted, everything is unknown. Any thread may call, also while another teaches.
@@ -57,6 +59,7 @@ class FewShotClassifier:
             reject_unknown=reject_unknown,
             device=device,
         )
+        self._arguments = {name: value for name, value in locals().items() if name != "self"}
         self.study = study or StudySettings()
         self.encoder = encoder or Encoder(model or None, device)
         self.dimension = self.encoder.dimension
@@ -65,15 +68,20 @@ class FewShotClassifier:
         if self.fingerprint not in _PRIORS:
             _PRIORS[self.fingerprint] = Prior.of(*self.encoder.reference(use_size))
         self.prior = _PRIORS[self.fingerprint]
-        self._knowledge: Knowledge | None = None
-        self._atlas = Atlas(self.prior)
+        self._fitted: Fitted | None = None
+        self._pool = Pool(self.prior)
         self._teaching = threading.RLock()
         self._refits = Background(self._refit)
 
     @property
     def classes(self) -> np.ndarray:
-        knowledge = self._knowledge
-        return knowledge.lessons.names if knowledge else np.array([], str)
+        fitted = self._fitted
+        return fitted.training.names if fitted else np.array([], str)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """scikit-learn's name for `classes`: the columns of `predict_proba`."""
+        return _plain(self.classes)
 
     def fit(self, clouds: Sequence[np.ndarray], labels: Any) -> "FewShotClassifier":
         """Learn these exemplars, in the place of any earlier ones."""
@@ -83,9 +91,17 @@ class FewShotClassifier:
         """Labels, `unknown` where rejected. The objects of a large batch affect each other."""
         return self.predict_features(self.describe(clouds))
 
+    def predict_proba(self, clouds: Sequence[np.ndarray]) -> np.ndarray:
+        """(N, classes): each class's probability, given that the object is of one of them."""
+        return self.predict_proba_features(self.describe(clouds))
+
+    def score(self, clouds: Sequence[np.ndarray], labels: Any) -> float:
+        """The share of the objects that `predict` names rightly."""
+        return self.score_features(self.describe(clouds), labels)
+
     def score_samples(self, clouds: Sequence[np.ndarray]) -> np.ndarray:
         """The chance that each object is of some taught class."""
-        return self.assign(self.describe(clouds)).familiarity
+        return self.score_samples_features(self.describe(clouds))
 
     def suggest(
         self, clouds: Sequence[np.ndarray], count: int, strategy: Strategy = "auto"
@@ -95,11 +111,7 @@ class FewShotClassifier:
 
     def observe(self, clouds: Sequence[np.ndarray]) -> "FewShotClassifier":
         """Keep unlabelled objects in the map, where they vote from now on. Blocks for the refit."""
-        self._remember(self.describe(clouds))
-        with self._teaching:
-            self._refit()
-            self._adopt(self._knowledge)
-        return self
+        return self.observe_features(self.describe(clouds))
 
     def adapt(self, clouds: Sequence[np.ndarray], method: Transfer = "auto") -> "FewShotClassifier":
         """Learn from unlabelled objects of a new sensor or place, instead of any earlier such."""
@@ -107,9 +119,9 @@ class FewShotClassifier:
 
     def undo_adaptation(self) -> "FewShotClassifier":
         with self._teaching:
-            if self._knowledge:
-                lessons = self._knowledge.lessons
-                self._learn(replace(lessons, model_labelled=lessons.taught.take(slice(0))))
+            if self._fitted:
+                training = self._fitted.training
+                self._learn(replace(training, model_labelled=training.taught.take(slice(0))))
         return self
 
     def describe(self, clouds: Sequence[np.ndarray]) -> np.ndarray:
@@ -127,38 +139,61 @@ class FewShotClassifier:
         self, features: np.ndarray, labels: Any, kinds: Any = None
     ) -> "FewShotClassifier":
         """`kinds` gives each row's `Kind`, if not all are taught."""
-        self._learn(Lessons.of(self._checked(features).copy(), labels, kinds))
+        features = self._checked(features)
+        if not has_shape(features).all():
+            raise InputError("an exemplar's features are all zero: its cloud had no shape")
+        self._learn(TrainingSet.of(features.copy(), labels, kinds))
         return self
 
     def assign(self, features: np.ndarray, jointly: bool = False) -> Assignment:
         """Place each object in the kept map, or else map the batch `jointly`. Changes no state."""
-        knowledge, features = self._knowledge, self._checked(features)
-        if knowledge is None:
+        fitted, features = self._fitted, self._checked(features)
+        if fitted is None:
             return Assignment.unknown(len(features))
         shaped = has_shape(features)
         if self.settings.method == "paper" and len(features):
-            verdict = knowledge.judge_as_published(features, self._atlas.seen, self.study)
+            scores = fitted.scores_as_published(features, self._pool.seen, self.study)
         elif self.settings.method == "auto" and jointly and shaped.sum() >= JOINT_BATCH:
             batch = np.random.default_rng(0).permutation(np.flatnonzero(shaped))[:_MOST_JOINT]
-            points = self.prior.project(np.concatenate([features[batch], self._atlas.seen]))
-            verdict = knowledge.mapped_with(points).judge(features)
+            points = self.prior.project(np.concatenate([features[batch], self._pool.seen]))
+            scores = fitted.mapped_with(points).scores(features)
         else:
-            verdict = knowledge.judge(features)
-        return Assignment.of(verdict, knowledge.lessons.names, shaped, self.settings.reject_unknown)
+            scores = fitted.scores(features)
+        return Assignment.of(scores, fitted.training.names, shaped, self.settings.reject_unknown)
 
     def predict_features(self, features: np.ndarray) -> np.ndarray:
-        return self.assign(features, jointly=True).labels
+        labels = self.assign(features, jointly=True).labels
+        return labels if self.settings.reject_unknown else _plain(labels)
+
+    def predict_proba_features(self, features: np.ndarray) -> np.ndarray:
+        return self.assign(features, jointly=True).probabilities
+
+    def score_features(self, features: np.ndarray, labels: Any) -> float:
+        if not 0 < len(features) == len(labels):
+            raise InputError("scoring needs one or more objects, and a label for each")
+        pairs = zip(self.predict_features(features), labels, strict=True)
+        return float(np.mean([label_key(ours) == label_key(theirs) for ours, theirs in pairs]))
+
+    def score_samples_features(self, features: np.ndarray) -> np.ndarray:
+        return self.assign(features).familiarity
 
     def suggest_features(
         self, features: np.ndarray, count: int, strategy: Strategy = "auto"
     ) -> np.ndarray:
-        knowledge, features = self._knowledge, self._checked(features)
+        fitted, features = self._fitted, self._checked(features)
         shaped = np.flatnonzero(has_shape(features))
         points = self.prior.project(features if len(shaped) == len(features) else features[shaped])
         rng = np.random.default_rng(self.revision)
-        return shaped[suggest(knowledge.head if knowledge else None, points, count, strategy, rng)]
+        return shaped[suggest(fitted.head if fitted else None, points, count, strategy, rng)]
 
-    def observe_features(self, features: np.ndarray) -> None:
+    def observe_features(self, features: np.ndarray) -> "FewShotClassifier":
+        self._remember(features)
+        with self._teaching:
+            self._refit()
+            self._adopt(self._fitted)
+        return self
+
+    def observe_in_background(self, features: np.ndarray) -> None:
         """For a live loop: the map is refitted in the background, and no label changes by that.
 
         The new map's clusters count from the next teaching on.
@@ -170,27 +205,27 @@ class FewShotClassifier:
         self, features: np.ndarray, method: Transfer = "auto"
     ) -> "FewShotClassifier":
         with self._teaching:
-            lessons, carried, _ = self._transfer(features, method)
-            self._learn(replace(lessons, model_labelled=carried))
+            training, carried, _ = self._transfer(features, method)
+            self._learn(replace(training, model_labelled=carried))
         return self
 
     def transfer_labels(
         self, features: np.ndarray, method: Transfer = "auto"
     ) -> tuple[np.ndarray, np.ndarray]:
         """The rows that `adapt` would learn from, and their labels. Changes no state."""
-        lessons, carried, rows = self._transfer(features, method)
-        return rows, lessons.names[carried.classes]
+        training, carried, rows = self._transfer(features, method)
+        return rows, training.names[carried.classes]
 
     def embedding(self) -> Embedding:
         """The kept map, with what has been taught and seen since its last refit placed in it."""
-        knowledge, features = self._knowledge, self._atlas.seen
+        fitted, features = self._fitted, self._pool.seen
         labels, taught = self.assign(features).labels, np.zeros(len(features), bool)
-        if knowledge:
-            anchors = knowledge.head.anchors
+        if fitted:
+            anchors = fitted.head.anchors
             features = np.concatenate([anchors.features, features])
-            labels = np.concatenate([knowledge.lessons.names[anchors.classes], labels])
+            labels = np.concatenate([fitted.training.names[anchors.classes], labels])
             taught = np.concatenate([anchors.weights >= 1, taught])
-        return Embedding(*self._atlas.locate(features), labels, taught)
+        return Embedding(*self._pool.locate(features), labels, taught)
 
     def warm_up(self) -> None:
         """Load the kernels now: Numba holds the GIL to do so, which would stall a frame loop."""
@@ -203,6 +238,18 @@ class FewShotClassifier:
         """End the background refits."""
         self._refits.close()
 
+    def _learnt(self) -> tuple[str, TrainingSet | None, np.ndarray, Layout | None]:
+        training = self._fitted.training if self._fitted else None
+        return self.fingerprint, training, self._pool.seen, self._pool.layout
+
+    def _relearn(self, learnt: tuple[str, TrainingSet | None, np.ndarray, Layout | None]) -> bool:
+        fingerprint, training, seen, layout = learnt
+        if fingerprint == self.fingerprint:
+            self._pool.seen, self._pool.layout = seen, layout
+            if training:
+                self._learn(training)
+        return fingerprint == self.fingerprint
+
     def _checked(self, features: np.ndarray) -> np.ndarray:
         features = np.asarray(features, np.float32)
         if len(features) and features.shape[1:] != (self.dimension,):
@@ -211,41 +258,46 @@ class FewShotClassifier:
             raise InputError("features must be finite")
         return features.reshape(-1, self.dimension)
 
-    def _learn(self, lessons: Lessons) -> None:
+    def _learn(self, training: TrainingSet) -> None:
         with self._teaching:
-            known = len(lessons.names) > 0
-            self._adopt(Knowledge.of(lessons, self.prior, self.settings.method) if known else None)
+            known = len(training.names) > 0
+            self._adopt(Fitted.of(training, self.prior, self.settings.method) if known else None)
 
-    def _adopt(self, knowledge: Knowledge | None) -> None:
-        layout, seen = self._atlas.layout, self._atlas.seen
-        if knowledge and layout and len(seen) and self.settings.method == "auto":
-            knowledge = knowledge.among(self.prior.project(seen), layout)
-        self._knowledge = knowledge
+    def _adopt(self, fitted: Fitted | None) -> None:
+        layout, seen = self._pool.layout, self._pool.seen
+        if fitted and layout and len(seen) and self.settings.method == "auto":
+            fitted = fitted.among(self.prior.project(seen), layout)
+        self._fitted = fitted
         self.revision += 1
 
     def _remember(self, features: np.ndarray) -> None:
         features = self._checked(features)
-        self._atlas.remember(features[has_shape(features)])
+        self._pool.remember(features[has_shape(features)])
 
     def _refit(self) -> None:
-        self._atlas.refit(self._anchors)
+        self._pool.refit(self._anchors)
 
     def _anchors(self) -> np.ndarray:
-        knowledge = self._knowledge
-        return knowledge.head.anchors.features if knowledge else self._atlas.seen[:0]
+        fitted = self._fitted
+        return fitted.head.anchors.features if fitted else self._pool.seen[:0]
 
     def _transfer(
         self, features: np.ndarray, method: Transfer
-    ) -> tuple[Lessons, Support, np.ndarray]:
-        knowledge, features = self._knowledge, self._checked(features)
-        if knowledge is None:
+    ) -> tuple[TrainingSet, Support, np.ndarray]:
+        fitted, features = self._fitted, self._checked(features)
+        if fitted is None:
             raise InputError("there is nothing to adapt: teach some objects first")
-        lessons, shaped = knowledge.lessons, np.flatnonzero(has_shape(features))
+        training, shaped = fitted.training, np.flatnonzero(has_shape(features))
         if not len(shaped):
             raise InputError("there are no objects to adapt to")
-        head = knowledge.head
-        if len(lessons.model_labelled):
-            head = Head(lessons.taught, self.prior, lessons.rejected)
+        head = fitted.head
+        if len(training.model_labelled):
+            head = Head(training.taught, self.prior, training.rejected)
         rows, classes = transfer(method, head, self.prior.project(features[shaped]))
         rows = shaped[rows]
-        return lessons, Support.of(features[rows], classes, len(lessons.names)), rows
+        return training, Support.of(features[rows], classes, len(training.names)), rows
+
+
+def _plain(labels: np.ndarray) -> np.ndarray:
+    """Integer labels as an integer array, unless `unknown` is among them."""
+    return labels.astype(np.int64) if labels.dtype == object and UNKNOWN not in labels else labels

@@ -20,7 +20,7 @@ _REACH_POWER = 0.15
 _VETO_SLOPE = 60.0
 
 
-class Verdict(NamedTuple):
+class ClassScores(NamedTuple):
     probabilities: np.ndarray  # (N, C), given that the object is of a taught class
     familiarity: np.ndarray  # (N,) the chance that it is
     likeness: np.ndarray  # (N,) the cosine to the nearest anchor
@@ -33,7 +33,7 @@ class Head(Ridge):
     def __init__(self, support: Support, prior: Prior, rejected: Support | None = None) -> None:
         super().__init__(support, prior)
         self._starts = self.anchors.class_starts()
-        # A model-labelled anchor, which weighs less than one, vouches only for what is closer.
+        # A model-labelled anchor, which weighs less than one, counts only for objects closer to it.
         self._reach = np.minimum(self.anchors.weights, 1) ** _REACH_POWER
         self._gain = self._calibrated_gain()
         self.thresholds, self._slope = self._familiarity_scale()
@@ -42,16 +42,16 @@ class Head(Ridge):
             self._rejected = rejected.take(np.arange(len(rejected))[-MAX_REJECTIONS:]).by_class()
             self._rejected_points = prior.project(self._rejected.features)
 
-    def judge(self, points: np.ndarray) -> Verdict:
-        return Verdict(*in_blocks(self._judge, points))
+    def scores(self, points: np.ndarray) -> ClassScores:
+        return ClassScores(*in_blocks(self._scores, points))
 
-    def _judge(self, points: np.ndarray) -> Verdict:
+    def _scores(self, points: np.ndarray) -> ClassScores:
         cosines = products(points, self.points)
         by_class, likeness = _nearest_by_class(cosines, self._reach, self._starts)
         allowed = self._allowed(points, by_class)
         logits = self._gain * self.evidence_of(cosines) + np.log(allowed)
         familiarity = row_maxima(self.familiarity(by_class, self.thresholds) * allowed)
-        return Verdict(softmax(logits), familiarity, likeness, allowed)
+        return ClassScores(softmax(logits), familiarity, likeness, allowed)
 
     def familiarity(self, cosines: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
         return sigmoid(

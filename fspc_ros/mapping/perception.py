@@ -105,7 +105,7 @@ class Perception:
             view = self._show(replace(view, seconds=dict(frame.seconds)))
             view.seconds["map"] = perf_counter() - start - sum(frame.seconds.values())
         if features:
-            self.teacher.classifier.observe_features(np.array(features))
+            self.teacher.classifier.observe_in_background(np.array(features))
         return view
 
     def view(self) -> Snapshot:

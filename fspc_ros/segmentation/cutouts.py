@@ -18,6 +18,7 @@ class Cutout(NamedTuple):
     indices: np.ndarray  # into the flat cloud
     points: np.ndarray  # (at most MOST_POINTS, 3): an even sample, z up, about the origin
     box: Box  # in the cloud's frame
+    pose: np.ndarray  # (4, 4) from the frame of `points` to the cloud's
 
 
 def cut_out_all(segmentation: Segmentation) -> list[Cutout]:
@@ -32,7 +33,9 @@ def cut_out(segmentation: Segmentation, indices: np.ndarray) -> Cutout:
     points, anchor = _upright_sample(sample.points, indices, upright)
     heading, centre, size = tightest_box(points)
     box = Box(sample.origin + anchor + centre @ upright, size, upright.T @ about_z(heading))
-    return Cutout(indices, points, box)
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = upright.T, sample.origin + anchor
+    return Cutout(indices, points, box, pose)
 
 
 @kernel

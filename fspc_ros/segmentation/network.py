@@ -46,7 +46,7 @@ ROUNDS = (
 )
 
 
-class Verdict(NamedTuple):
+class RoundOutput(NamedTuple):
     """Logits, and the state that the next round starts from: arrays, or tensors in training."""
 
     state: Any  # (P, width)
@@ -78,11 +78,11 @@ class RoundNet(Network):
         )
         self.comparison = Exchange(width, width)
         self.affinity = mlp(width, width // 2, 1, batch_norm=False)
-        self.verdict = Linear(width, len(Structure) + 1)
+        self.verdict = Linear(width, len(Structure) + 1)  # Model files hold it by this name.
         # From a state to the simulator's classes: knowing a chair helps to keep one together.
         self.kinds = Linear(width, KINDS)
 
-    def forward(self, parts: Values, linked: Values, links: Values) -> Verdict:
+    def forward(self, parts: Values, linked: Values, links: Values) -> RoundOutput:
         """`parts` holds each part's features, then the state inherited from the round before."""
         state = normalised(self.parts(parts))
         links = self.links(links)
@@ -91,8 +91,8 @@ class RoundNet(Network):
             gathered = joined(state, largest(messages), mean(messages) * (linked.shape[1] / 4))
             state = normalised(state + update(gathered))
         affinity = self.affinity(self.comparison(state, linked, links))[..., 0]
-        verdict = self.verdict(state)
-        return Verdict(state, verdict[:, :-1], verdict[:, -1], affinity)
+        output = self.verdict(state)
+        return RoundOutput(state, output[:, :-1], output[:, -1], affinity)
 
 
 class SegmenterNet(Network):

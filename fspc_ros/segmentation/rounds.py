@@ -42,7 +42,7 @@ class Assembly:
         return Assembly(parts, self.flags, group_of_part[self.part_of_patch], state)
 
 
-class Judgement(NamedTuple):
+class PartScores(NamedTuple):
     """The finished parts, with the last round's probabilities."""
 
     part_of_patch: np.ndarray
@@ -52,18 +52,18 @@ class Judgement(NamedTuple):
     states: Sequence[tuple[np.ndarray, np.ndarray]]  # each round's, and the row of each patch
 
 
-def assemble(network: SegmenterNet, assembly: Assembly) -> Judgement:
+def assemble(network: SegmenterNet, assembly: Assembly) -> PartScores:
     states = []
     for plan, net in zip(ROUNDS, network.rounds, strict=True):
         graph = assembly.graph(plan)
-        verdict = net(*graph)
-        states.append((verdict.state, assembly.part_of_patch))
+        output = net(*graph)
+        states.append((output.state, assembly.part_of_patch))
         if plan.least_affinity < 1:
-            assembly = assembly.merged(plan, graph.linked, sigmoid(verdict.affinity), verdict.state)
-    return Judgement(
+            assembly = assembly.merged(plan, graph.linked, sigmoid(output.affinity), output.state)
+    return PartScores(
         assembly.part_of_patch,
-        softmax(verdict.structure),
-        sigmoid(verdict.wholeness),
+        softmax(output.structure),
+        sigmoid(output.wholeness),
         assembly.parts.sums[:, AT_BORDER] / assembly.parts.sums[:, AREA] / 4,
         states,
     )

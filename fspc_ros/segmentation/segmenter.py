@@ -17,13 +17,13 @@ from fspc_ros.segmentation.network import SegmenterNet, Structure, load_network
 from fspc_ros.segmentation.noise import is_backdrop, is_scatter
 from fspc_ros.segmentation.parts import parts_of
 from fspc_ros.segmentation.patches import Patches, grow_patches
-from fspc_ros.segmentation.rounds import Assembly, Judgement, assemble
+from fspc_ros.segmentation.rounds import Assembly, PartScores, assemble
 from fspc_ros.segmentation.sampling import Sample, sample_cloud
 
 _LEAST_WHOLENESS = 0.2  # below it, a part is most likely a scrap of something larger
 _MOST_AT_BORDER = 0.4
 _ROLL_PENALTY = 1.0  # in logits: most cameras are upright
-_NOTHING = Judgement(
+_NOTHING = PartScores(
     np.empty(0, np.int32), np.empty((0, len(Structure))), np.empty(0), np.empty(0), ()
 )
 
@@ -36,7 +36,7 @@ class Segmentation:
     upright: np.ndarray  # the rotation that takes the cloud's up to z
     patch_of_voxel: np.ndarray
     part_of_voxel: np.ndarray
-    judgement: Judgement
+    part_scores: PartScores
     object_of_part: np.ndarray
 
     @property
@@ -91,13 +91,13 @@ class Segmenter:
         patches = grow_patches(sample.surface)
         flags = setting_flags(self.settings.preset, sample.is_view)
         upright = upright_rotation(self._find_up(patches, flags) if up is None else up)
-        judgement = _NOTHING
+        part_scores = _NOTHING
         if len(patches.areas):
             parts = parts_of(sample.surface, patches, upright, sample.is_view)
-            judgement = assemble(self._network, Assembly.of_patches(parts, flags))
-        part_of_voxel = look_up(judgement.part_of_patch, patches.of_voxel)
-        objects = self._number_objects(sample, judgement, part_of_voxel)
-        return Segmentation(sample, upright, patches.of_voxel, part_of_voxel, judgement, objects)
+            part_scores = assemble(self._network, Assembly.of_patches(parts, flags))
+        part_of_voxel = look_up(part_scores.part_of_patch, patches.of_voxel)
+        objects = self._number_objects(sample, part_scores, part_of_voxel)
+        return Segmentation(sample, upright, patches.of_voxel, part_of_voxel, part_scores, objects)
 
     def _find_up(self, patches: Patches, flags: np.ndarray) -> np.ndarray:
         if not len(patches.areas):
@@ -109,14 +109,14 @@ class Segmenter:
         return directions[int(scores.argmax())]
 
     def _number_objects(
-        self, sample: Sample, judgement: Judgement, part_of_voxel: np.ndarray
+        self, sample: Sample, part_scores: PartScores, part_of_voxel: np.ndarray
     ) -> np.ndarray:
-        voxels = np.bincount(part_of_voxel + 1, minlength=len(judgement.wholeness) + 1)[1:]
+        voxels = np.bincount(part_of_voxel + 1, minlength=len(part_scores.wholeness) + 1)[1:]
         # Too little shows of a sliver at the edge of an image to box or to name it.
-        is_sliver = (judgement.at_border > _MOST_AT_BORDER) & (voxels < 0.05 * voxels.sum())
+        is_sliver = (part_scores.at_border > _MOST_AT_BORDER) & (voxels < 0.05 * voxels.sum())
         is_object = (
-            (judgement.structure[:, Structure.OBJECT] > 0.5)
-            & (judgement.wholeness > _LEAST_WHOLENESS)
+            (part_scores.structure[:, Structure.OBJECT] > 0.5)
+            & (part_scores.wholeness > _LEAST_WHOLENESS)
             & (voxels >= self.settings.min_voxels)
             & ~(is_sliver & (self.settings.preset != "lidar"))
         )

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from fspc_ros.compute import limit_threads
 from fspc_ros.io.models import save_model
 from fspc_ros.networks.trainable import trainable, weights_of
-from fspc_ros.segmentation.network import ROUNDS, Round, SegmenterNet, Verdict
+from fspc_ros.segmentation.network import ROUNDS, Round, RoundOutput, SegmenterNet
 from fspc_ros.training.loop import train
 from fspc_ros.training.segmenter_scenes import Example, examples_of
 from fspc_ros.training.segmenter_targets import Pack, pack_of, round_loss
@@ -97,8 +97,8 @@ def _train_round(net: Any, packs: list[Pack], number: int, course: Course, seed:
     held_out = 1 + int(_HELD_OUT * len(packs))
 
     def loss(pack: Pack) -> Tensor:
-        verdict = _ask(net, pack)
-        return round_loss(verdict, net.kinds(verdict.state), pack, is_last=number == len(ROUNDS))
+        output = _ask(net, pack)
+        return round_loss(output, net.kinds(output.state), pack, is_last=number == len(ROUNDS))
 
     history = train(
         net,
@@ -114,7 +114,7 @@ def _train_round(net: Any, packs: list[Pack], number: int, course: Course, seed:
     return history.latest["held_out"]
 
 
-def _ask(net: nn.Module, pack: Pack) -> Verdict:
+def _ask(net: nn.Module, pack: Pack) -> RoundOutput:
     parts, links = pack.parts.float(), pack.links.float()
     if net.training:
         parts = parts + _FEATURE_NOISE * torch.randn_like(parts)
@@ -124,8 +124,8 @@ def _ask(net: nn.Module, pack: Pack) -> Verdict:
 
 @torch.no_grad()
 def _advance(net: nn.Module, plan: Round, pack: Pack, batch: Sequence[Example]) -> list[Example]:
-    verdict = _ask(net, pack)
-    affinity, state = verdict.affinity.sigmoid().cpu().numpy(), verdict.state.cpu().numpy()
+    output = _ask(net, pack)
+    affinity, state = output.affinity.sigmoid().cpu().numpy(), output.state.cpu().numpy()
     linked, start, advanced = pack.linked.cpu().numpy(), 0, []
     for example in batch:
         rows = slice(start, start + len(example.assembly.state))

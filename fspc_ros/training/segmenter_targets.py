@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from fspc_ros.segmentation.graph import PLANE_COSINE
-from fspc_ros.segmentation.network import Round, Structure, Verdict
+from fspc_ros.segmentation.network import Round, RoundOutput, Structure
 from fspc_ros.training.segmenter_scenes import FIRST_OBJECT, Example
 
 _FEWEST_VOXELS = 20  # of an object that should be found
@@ -76,12 +76,12 @@ def _graph_and_targets(example: Example, plan: Round) -> tuple[np.ndarray, ...]:
     )
 
 
-def round_loss(verdict: Verdict, kinds: Tensor, pack: Pack, is_last: bool) -> Tensor:
-    structure = cross_entropy(verdict.structure.float(), pack.structure.float(), reduction="none")
+def round_loss(output: RoundOutput, kinds: Tensor, pack: Pack, is_last: bool) -> Tensor:
+    structure = cross_entropy(output.structure.float(), pack.structure.float(), reduction="none")
     structure = structure + 0.15 * cross_entropy(kinds, pack.kinds, reduction="none")
-    whole = _binary_loss(verdict.wholeness, pack.whole)
+    whole = _binary_loss(output.wholeness, pack.whole)
     parts = _weighted_mean(structure + whole * (2.0 if is_last else 0.5), pack.part_weights)
-    links = _weighted_mean(_binary_loss(verdict.affinity, pack.same), pack.link_weights)
+    links = _weighted_mean(_binary_loss(output.affinity, pack.same), pack.link_weights)
     return parts + links if is_last else 0.4 * parts + links
 
 

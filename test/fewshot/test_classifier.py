@@ -9,7 +9,7 @@ from fspc_ros.config.classifier import Clusterer, Method, Reducer, StudySettings
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot import background
 from fspc_ros.fewshot.classifier import UNKNOWN, FewShotClassifier
-from fspc_ros.fewshot.embedding.atlas import MAX_SEEN
+from fspc_ros.fewshot.embedding.pool import MAX_SEEN
 from fspc_ros.fewshot.labels import Kind
 
 SHAPELESS = [[], np.zeros((1, 3)), np.ones((50, 3)), np.full((50, 3), np.nan), np.eye(5, 3) * 1e38]
@@ -153,7 +153,7 @@ def test_predicting_changes_no_state(classifier, world):
 
 def wait_for_refit():
     for thread in threading.enumerate():
-        if thread.name == "fspc-refit":
+        if thread.name == "fspc-background":
             thread.join()
 
 
@@ -167,7 +167,7 @@ def test_a_refit_changes_no_label_and_one_label_then_names_a_cluster(
     odd = seen[:1] + made_up.rng.normal(0, 1.7, seen.shape[1])
     alone = classifier().fit_features(odd, ["class 0"]).assign(seen).labels
     live = classifier().fit_features(odd, ["class 0"])
-    live.observe_features(seen)
+    live.observe_in_background(seen)
     wait_for_refit()
     assert len(np.unique(live.embedding().clusters)) in (4, 5)
     np.testing.assert_array_equal(live.assign(seen).labels, alone)

@@ -125,4 +125,4 @@ def test_a_slow_refit_does_not_overwrite_a_later_one(classifier, block, monkeypa
         known.observe([block(*BOX) for _ in range(20)])
         overtaken.set()
         slow.result()
-    assert len(known._atlas.layout.points) == 22
+    assert len(known._pool.layout.points) == 22

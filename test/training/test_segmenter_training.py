@@ -24,6 +24,6 @@ def test_training_lowers_the_held_out_loss_and_its_weights_segment(tmp_path):
         Segmenter(SegmentationSettings(), n).split(xyz)
         for n in (SegmenterNet().load(weights_of(network)), loaded)
     )
-    assert (first.judgement.structure == second.judgement.structure).all()
-    for ours, theirs in zip(first.judgement.states, second.judgement.states, strict=True):
+    assert (first.part_scores.structure == second.part_scores.structure).all()
+    for ours, theirs in zip(first.part_scores.states, second.part_scores.states, strict=True):
         assert (ours[0][ours[1]] == theirs[0][theirs[1]]).all()

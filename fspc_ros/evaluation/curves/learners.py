@@ -90,7 +90,7 @@ class _HeadModel:
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         probabilities = np.zeros((len(features), self.class_count), np.float32)
-        probabilities[:, self.present] = self.head.judge(features).probabilities
+        probabilities[:, self.present] = self.head.scores(features).probabilities
         return probabilities
 
     def ask(self, strategy: Strategy, pool: np.ndarray, count: int, rng: Generator) -> np.ndarray:

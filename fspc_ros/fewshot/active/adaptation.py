@@ -24,6 +24,16 @@ _ROUNDS = 3
 _ROUND_WEIGHT = 0.1
 _GRAPH_NEIGHBOURS = 6
 _SMOOTHING = 0.4
+_SMOOTHING_PASSES = 4
+_MOST_COMPARED = 256  # model-labelled objects from which the domain shift is estimated
+# The shift is 0 where they are as near to the exemplars as objects of one class usually are, and 1
+# where they are as far as those of other classes. It is mapped to a weight from 0 to 1.
+_WEIGHT_WITHOUT_SHIFT, _WEIGHT_PER_SHIFT = 0.3, 3.0
+_LEAST_CLASS_GAP = 0.03  # between the usual cosines within a class and across classes
+# The weight rises from 0 at this effective number of classes, over a share of the taught ones.
+_FEWEST_CLASSES, _CLASS_SHARE, _ENOUGH_CLASSES = 1.2, 0.4, 6
+_LEAST_WEIGHT = 0.02
+_FEWEST_SHARING = 4  # no single object gets more of its class's worth than one of so many
 _CLASS_WORTH = 0.6  # taught exemplars that all the model-labelled ones of a class are worth
 
 Transferred = tuple[np.ndarray, np.ndarray]
@@ -42,7 +52,7 @@ def transfer(method: Transfer, head: Head, target: np.ndarray) -> Transferred:
         chosen, classes = by_nearest(source, target)
     else:
         raise InputError(f"method {method!r} is not one of auto, transport, nearest")
-    kept = head.judge(target).allowed[chosen, classes] >= 0.5
+    kept = head.scores(target).allowed[chosen, classes] >= 0.5
     return rows[chosen[kept]], classes[kept]
 
 
@@ -55,8 +65,8 @@ def _by_rounds_of_transport(head: Head, source: Support, target: np.ndarray) -> 
         carried = Support.of(target[rows], classes, source.class_count, _ROUND_WEIGHT)
         evidence = Ridge(source.joined(carried), prior).evidence(target)
         rows, classes = by_relaxed_transport(evidence, neighbours)
-    backed = first[rows, classes] >= _LEAST_EVIDENCE
-    return rows[backed], classes[backed]
+    supported = first[rows, classes] >= _LEAST_EVIDENCE
+    return rows[supported], classes[supported]
 
 
 def neighbours_in(target: np.ndarray) -> np.ndarray:
@@ -71,7 +81,7 @@ def by_relaxed_transport(evidence: np.ndarray, neighbours: np.ndarray) -> Transf
     shares are free to change, down to none. What is like no class is not among the best.
     """
     pooled = evidence
-    for _ in range(4):
+    for _ in range(_SMOOTHING_PASSES):
         pooled = (1 - _SMOOTHING) * evidence + _SMOOTHING * pooled[neighbours].mean(axis=1)
     classes = relaxed_transport(-pooled).argmax(axis=1)
     return _best_matched(classes, pooled[np.arange(len(pooled)), classes])
@@ -120,14 +130,17 @@ def weighed(carried: Support, taught: Support, prior: Prior) -> Support:
         return carried
     counts = np.bincount(carried.classes)
     points, anchors = prior.project(carried.features), prior.project(taught.features)
-    likeness = 1 - nearest(points[:256], anchors, 1)[1] / 2
+    likeness = 1 - nearest(points[:_MOST_COMPARED], anchors, 1)[1] / 2
     kin, strangers = prior.expected(np.bincount(taught.classes).mean(keepdims=True))
-    shift = (kin[0] - np.median(likeness)) / max(kin[0] - strangers[0], 0.03)
-    shift = np.clip(0.3 + 3 * shift, 0, 1)
+    shift = (kin[0] - np.median(likeness)) / max(kin[0] - strangers[0], _LEAST_CLASS_GAP)
+    shift = np.clip(_WEIGHT_WITHOUT_SHIFT + _WEIGHT_PER_SHIFT * shift, 0, 1)
     variety = 1 / ((counts / counts.sum()) ** 2).sum()  # the effective number of classes
-    spread = np.clip((variety - 1.2) / (0.4 * min(taught.class_count, 6)), 0, 1)
-    worth = _CLASS_WORTH * max(shift * spread**2, 0.02)
-    weights = np.minimum(worth / counts[carried.classes], worth / 4).astype(np.float32)
+    enough = _CLASS_SHARE * min(taught.class_count, _ENOUGH_CLASSES)
+    spread = np.clip((variety - _FEWEST_CLASSES) / enough, 0, 1)
+    worth = _CLASS_WORTH * max(shift * spread**2, _LEAST_WEIGHT)
+    weights = np.minimum(worth / counts[carried.classes], worth / _FEWEST_SHARING).astype(
+        np.float32
+    )
     return replace(carried, weights=weights)
 
 

@@ -18,13 +18,13 @@ def suggest(
     """Rows of projected points, best first. Without a head, one from each crowd."""
     if head is None or not len(points):
         return choose(strategy, np.ones((len(points), 1)), points, count, rng)
-    verdict = head.judge(points)
+    scores = head.scores(points)
     if strategy != "auto":
-        return choose(strategy, verdict.probabilities, points, count, rng)
+        return choose(strategy, scores.probabilities, points, count, rng)
     # A label tells more of a class that has few exemplars.
-    worth = verdict.probabilities @ (1 / np.bincount(head.anchors.classes, head.anchors.weights))
+    worth = scores.probabilities @ (1 / np.bincount(head.anchors.classes, head.anchors.weights))
     worth *= np.where(_in_unnamed_cluster(head, points), _UNNAMED_CLUSTER_WORTH, 1)
-    return choose(strategy, verdict.probabilities, points, count, rng, head.points, worth)
+    return choose(strategy, scores.probabilities, points, count, rng, head.points, worth)
 
 
 def _in_unnamed_cluster(head: Head, points: np.ndarray) -> np.ndarray:

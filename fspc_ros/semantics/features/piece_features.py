@@ -5,7 +5,7 @@ import numpy as np
 from fspc_ros.geometry.grouping import sum_rows
 from fspc_ros.networks.probabilities import softmax
 from fspc_ros.segmentation.network import SegmenterNet
-from fspc_ros.segmentation.rounds import Judgement
+from fspc_ros.segmentation.rounds import PartScores
 from fspc_ros.segmentation.segmenter import Segmentation
 from fspc_ros.semantics.features.pieces import AREA, COLUMNS, HEIGHT, NZ, STRUCTURE, TRAITS, Pieces
 from fspc_ros.semantics.features.surroundings import surroundings_of
@@ -21,13 +21,13 @@ GENERAL = slice(COLUMNS - HEIGHT + 3 + _KINDS)
 
 def shape_features(pieces: Pieces, segmentation: Segmentation, network: SegmenterNet) -> np.ndarray:
     """(P, F) float32. Nothing in them depends on position or heading."""
-    table, judgement = pieces.table, segmentation.judgement
+    table, part_scores = pieces.table, segmentation.part_scores
     groups = [
         table[:, HEIGHT:],
         np.abs(table[:, NZ]),
         pieces.flatness,
-        judgement.wholeness[pieces.parts],
-        _kinds(judgement, network)[pieces.patches] ** 0.5,
+        part_scores.wholeness[pieces.parts],
+        _kinds(part_scores, network)[pieces.patches] ** 0.5,
         surroundings_of(table),
         *_outline(pieces, pieces.patches),
         *_outline(pieces, pieces.parts),
@@ -71,8 +71,8 @@ def _outline(pieces: Pieces, groups: np.ndarray) -> list[np.ndarray]:
     ]
 
 
-def _kinds(judgement: Judgement, network: SegmenterNet) -> np.ndarray:
+def _kinds(part_scores: PartScores, network: SegmenterNet) -> np.ndarray:
     """What the segmenter takes each patch for, among the simulator's classes."""
-    later = list(zip(network.rounds, judgement.states, strict=True))[1:]
+    later = list(zip(network.rounds, part_scores.states, strict=True))[1:]
     logits = [net.kinds(state)[row_of_patch, :_KINDS] for net, (state, row_of_patch) in later]
     return softmax(np.mean(logits, axis=0))

@@ -45,13 +45,13 @@ def pieces_of(xyz: np.ndarray, segmentation: Segmentation, voxel_of_point: np.nd
     of_point, count, _ = number_keys(patch_of_point.astype(np.int64) << 32 | cubes + 1)
     patches = np.empty(count, np.int32)
     patches[of_point] = patch_of_point
-    parts = segmentation.judgement.part_of_patch[patches]
+    parts = segmentation.part_scores.part_of_patch[patches]
 
     surface, shared_by = segmentation.sample.surface, segmentation.voxels.counts
     table = _summarise(xyz, surface, shared_by, voxel_of_point, of_point, count).astype(np.float32)
     flatness = np.linalg.norm(table[:, NX : NZ + 1], axis=1)
     table[:, NX : NZ + 1] /= flatness[:, None]
-    table[:, STRUCTURE:] = segmentation.judgement.structure[parts, : COLUMNS - STRUCTURE]
+    table[:, STRUCTURE:] = segmentation.part_scores.structure[parts, : COLUMNS - STRUCTURE]
     table[:, HEIGHT] = table[:, Z] - _floor_under(table)
     return Pieces(of_point, table, flatness, patches, parts, segmentation.object_of_part[parts])
 

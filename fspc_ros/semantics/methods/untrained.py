@@ -30,7 +30,7 @@ class Untrained:
         segmentation, voxel_of_point = split_tile(self._segmenter, tile.xyz)
         if not len(segmentation.object_of_part):
             return Verdict.unsure(len(tile.xyz))
-        structure = segmentation.judgement.structure[:, : Structure.SUPPORT]
+        structure = segmentation.part_scores.structure[:, : Structure.SUPPORT]
         labels, confidence, _ = Verdict.of(structure)
         if self._classifier is not None and len(self._classifier.classes) and segmentation.count:
             clouds = [cutout.points for cutout in cut_out_all(segmentation)]

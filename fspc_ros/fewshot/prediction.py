@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fspc_ros.fewshot.head import Verdict
+from fspc_ros.fewshot.head import ClassScores
 from fspc_ros.fewshot.labels import UNKNOWN
 
 
@@ -18,15 +18,15 @@ class Assignment:
 
     @classmethod
     def of(
-        cls, verdict: Verdict, classes: np.ndarray, shaped: np.ndarray, reject_unknown: bool
+        cls, scores: ClassScores, classes: np.ndarray, shaped: np.ndarray, reject_unknown: bool
     ) -> "Assignment":
-        """An object that is not `shaped` is unknown, whatever the verdict."""
-        familiarity = verdict.familiarity * shaped
+        """An object that is not `shaped` is unknown, whatever its scores."""
+        familiarity = scores.familiarity * shaped
         accepted = familiarity if reject_unknown else shaped.astype(np.float64)
         known = accepted >= 0.5
-        labels = np.where(known, classes[verdict.probabilities.argmax(axis=1)], UNKNOWN)
-        scores = np.where(known, accepted * verdict.probabilities.max(axis=1), 1 - accepted)
-        return cls(labels, scores, familiarity, verdict.probabilities, classes)
+        labels = np.where(known, classes[scores.probabilities.argmax(axis=1)], UNKNOWN)
+        chances = np.where(known, accepted * scores.probabilities.max(axis=1), 1 - accepted)
+        return cls(labels, chances, familiarity, scores.probabilities, classes)
 
     @classmethod
     def unknown(cls, count: int) -> "Assignment":

@@ -13,7 +13,7 @@ from fspc_ros.fewshot.support import Support
 
 
 @dataclass(frozen=True, eq=False)
-class Lessons:
+class TrainingSet:
     """Only a label that was taught is a class. Other rows that name another are left out."""
 
     names: np.ndarray  # (C,) sorted: strings, or objects if all the labels are integers
@@ -22,7 +22,7 @@ class Lessons:
     model_labelled: Support
 
     @classmethod
-    def of(cls, features: np.ndarray, labels: Any, kinds: Any = None) -> "Lessons":
+    def of(cls, features: np.ndarray, labels: Any, kinds: Any = None) -> "TrainingSet":
         labels = labels.tolist() if isinstance(labels, np.ndarray) else labels
         if isinstance(labels, str) or len(labels) != len(features):
             raise InputError(f"{len(features)} objects need a list of as many labels")

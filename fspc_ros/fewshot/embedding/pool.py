@@ -1,4 +1,4 @@
-"""The kept map: the anchors and a bounded sample of the objects seen, embedded and clustered."""
+"""A bounded sample of the unlabelled objects, embedded and clustered with the anchors."""
 
 import threading
 from collections.abc import Callable
@@ -12,7 +12,7 @@ MAX_SEEN = 384
 _OUTGROWN = 1.2  # times as many objects as were mapped
 
 
-class Atlas:
+class Pool:
     """Any thread may call. `seen` and `layout` are replaced whole, never changed."""
 
     def __init__(self, prior: Prior) -> None:
