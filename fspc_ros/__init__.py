@@ -1,30 +1,30 @@
-"""Few-shot object recognition in point clouds."""
+"""Few-shot object recognition in point clouds. `__init__.pyi` lists the public names.
 
+This file needs the standard library alone: launch files and clients of the services import it.
+"""
+
+import re
 from importlib import import_module
+from pathlib import Path
 from pkgutil import extend_path
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from fspc_ros.fewshot.classifier import FewShotClassifier
-    from fspc_ros.pipeline import Pipeline
-    from fspc_ros.segmentation.segmenter import segment
-    from fspc_ros.semantics.labeller import PointLabeller
+from typing import Any
 
 # A source checkout must also find the generated fspc_ros.srv in the install space.
 __path__ = extend_path(__path__, __name__)
 __version__ = "0.1.0"
-__all__ = ["FewShotClassifier", "Pipeline", "PointLabeller", "segment"]
 
-_HOMES = {
-    "FewShotClassifier": "fewshot.classifier",
-    "Pipeline": "pipeline",
-    "PointLabeller": "semantics.labeller",
-    "segment": "segmentation.segmenter",
-}
+_STUB = Path(__file__).with_suffix(".pyi").read_text(encoding="utf-8")
+_HOMES = {name: home for home, name in re.findall(r"^from (\S+) import (\w+)", _STUB, re.MULTILINE)}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    # On first use, because torch and Numba take seconds to import and `fspc --help` needs neither.
+    # On first use, because Numba takes a second to import and `fspc --help` does not need it.
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    home = import_module(_HOMES[name], __name__)
+    return getattr(home, name, None) or import_module(f".{name}", home.__name__)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
