@@ -4,21 +4,18 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
-from threading import Thread
 from time import monotonic, sleep
 from typing import IO, Any, TypeVar
 
 import rclpy
 from ament_index_python.packages import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.exceptions import InvalidHandle
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from fspc_ros.errors import FspcError
 from fspc_ros.ros.runtime.arguments import parameter_arguments
+from fspc_ros.ros.runtime.executors import GroupExecutor
 
 Result = TypeVar("Result")
 
@@ -62,15 +59,11 @@ class Client(Node):
         self.watched: list[subprocess.Popen[bytes]] = []
         """Waiting ends at once if one of these fails."""
         self._clients_by_name: dict[str, Any] = {}
-        self._spinner = SingleThreadedExecutor(context=context)
-        self._spinner.add_node(self)
-        self._open = True
-        self._thread = Thread(target=self._spin, daemon=True)
-        self._thread.start()
+        self._spinner = GroupExecutor(self, self.default_callback_group)
+        self._spinner.start()
 
     def close(self) -> None:
-        self._open = False
-        self._thread.join()
+        self._spinner.close()
         self.destroy_node()
         self.context.try_shutdown()
 
@@ -101,8 +94,3 @@ class Client(Node):
         if not response.success:
             raise FspcError(f"{service}: {response.message}")
         return response
-
-    def _spin(self) -> None:
-        while self._open:
-            with suppress(InvalidHandle):  # Another thread has just destroyed a subscription.
-                self._spinner.spin_once(timeout_sec=0.1)

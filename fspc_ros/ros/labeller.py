@@ -17,7 +17,7 @@ from fspc_ros.fewshot.teacher import Teacher
 from fspc_ros.io.messages.pointcloud2 import decode, decode_colors, pack_rgb
 from fspc_ros.ros.input.subscription import MatchedSubscription
 from fspc_ros.ros.output.messages import cloud_message
-from fspc_ros.ros.runtime.lanes import steady_timer
+from fspc_ros.ros.runtime.executors import steady_timer
 from fspc_ros.ros.runtime.parameters import Parameters
 from fspc_ros.ros.runtime.worker import Worker
 from fspc_ros.semantics.labeller import PointLabeller
@@ -25,13 +25,13 @@ from fspc_ros.viewer.scan_colors import paint
 
 # A map may come only once, and RViz may open long after it.
 _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_PATIENCE_SECONDS = 15.0
+_REMINDER_SECONDS = 15.0  # Between warnings that no map has come.
 
 
 class MapLabeller:
     """Labels the newest map in a worker thread. Those that came meanwhile are skipped."""
 
-    lanes = ()
+    executors = ()
 
     def __init__(self, node: Node) -> None:
         settings = Parameters(node, [LabellerNodeSettings])[LabellerNodeSettings]
@@ -45,7 +45,7 @@ class MapLabeller:
         self._classes = node.create_publisher(LabelInfo, "~/classes", _LATCHED)
         self._worker = Worker(self._label, self._warn, lambda: limit_threads(settings.threads))
         self._maps = MatchedSubscription(node, settings.topic, [PointCloud2], self._receive)
-        self._reminder = steady_timer(node, _PATIENCE_SECONDS, self._explain_silence, None)
+        self._reminder = steady_timer(node, _REMINDER_SECONDS, self._explain_silence, None)
         self._log.info(f"Listening on {self._maps.resolved_topic}")
 
     def close(self) -> None:

@@ -18,33 +18,36 @@ from fspc_ros.fewshot.bank import Bank
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.fewshot.teacher import Teacher
 from fspc_ros.mapping.perception import Perception
-from fspc_ros.ros.input.sensor import Arrival, Sensor
-from fspc_ros.ros.output.health import Health
+from fspc_ros.ros.input.sensor import ReceivedCloud, SensorInput
+from fspc_ros.ros.output.diagnostics import Diagnostics
 from fspc_ros.ros.output.publishers import Outputs
-from fspc_ros.ros.runtime.lanes import steady_timer
-from fspc_ros.ros.runtime.notices import Notices
+from fspc_ros.ros.runtime.executors import steady_timer
+from fspc_ros.ros.runtime.log import ThrottledLog
 from fspc_ros.ros.runtime.parameters import Parameters
 from fspc_ros.ros.runtime.worker import Worker
 from fspc_ros.ros.rviz.clicks import RvizTeaching
 from fspc_ros.ros.services.map import MapServices
-from fspc_ros.ros.services.requests import Requests
-from fspc_ros.ros.services.teaching import Teaching
+from fspc_ros.ros.services.registry import ServiceRegistry
+from fspc_ros.ros.services.teaching import TeachingServices
 
 if TYPE_CHECKING:
     from fspc_ros.viewer.server import Viewer
 
 LIVE_SETTINGS = (SensorSettings, SegmentationSettings, MappingSettings, OutputSettings)
 FIXED_SETTINGS = (ProcessSettings, ClassifierSettings)
-_IDLE_SECONDS = 0.4
-_BLIND_SECONDS = 2.0  # Without a frame, nothing is visible after this,
-_BLIND_PERIODS = 3  # or after so many of a slow sensor's periods.
+_REPORT_SECONDS = 1.0  # Between messages on /diagnostics.
+_IDLE_POLL_SECONDS = 0.25
+_IDLE_SECONDS = 0.4  # Without a frame for this long, a timer keeps the markers up to date.
+# No object is visible once no frame has come for both this long and this many sensor periods.
+_TIMEOUT_SECONDS = 2.0
+_TIMEOUT_PERIODS = 3
 
 
 class Recogniser:
-    """Clouds pass from the sensor's lane to a worker. Requests have a lane of their own."""
+    """Clouds pass from the input's thread to a worker. Services have a thread of their own."""
 
     def __init__(self, node: Node) -> None:
-        self._node, self._notices = node, Notices(node)
+        self._node, self._log = node, ThrottledLog(node)
         self._settings = Parameters(node, FIXED_SETTINGS, LIVE_SETTINGS)
         self._settings.on_change = self._reconfigure
         self._perception = self._make_perception()
@@ -52,18 +55,18 @@ class Recogniser:
         self._warm = self._paused = False
         self._last_frame = 0.0
         self._periods: deque[float] = deque([0.0], maxlen=3)  # Between the latest frames.
-        self._switching = Lock()  # Keeps the sensor in step with `_warm` and `_paused`.
-        self._looking = Lock()  # Held for a frame, so that none ends after sight is lost.
+        self._state_lock = Lock()  # Keeps the sensor in step with `_warm` and `_paused`.
+        self._frame_lock = Lock()  # Held for a frame, so that none ends after `lose_sight`.
 
         self._outputs = Outputs(node, self._on_fault)
-        self._sensor = Sensor(
-            node, self._settings[SensorSettings], self._notices, self._submit, self._start_over
+        self._sensor = SensorInput(
+            node, self._settings[SensorSettings], self._log, self._submit, self._reset_map
         )
-        self._health = Health(node, self._sensor, self._notices)
-        requests = self._offer_services()
-        self.lanes = (self._sensor.lane, requests.lane)
-        steady_timer(node, 1.0, self._report, None)
-        steady_timer(node, 0.25, self._redraw_if_idle, requests.lane)
+        self._diagnostics = Diagnostics(node, self._sensor, self._log)
+        services = self._add_services()
+        self.executors = (self._sensor.executor, services.executor)
+        steady_timer(node, _REPORT_SECONDS, self._report, None)
+        steady_timer(node, _IDLE_POLL_SECONDS, self._redraw_if_idle, services.group)
         self._worker = Worker(self._process, self._on_fault, prepare=self._warm_up)
 
     def close(self) -> None:
@@ -73,36 +76,34 @@ class Recogniser:
             self._viewer.close()
         self._perception.teacher.classifier.close()
 
-    def _process(self, arrival: Arrival) -> None:
-        with self._looking:
+    def _process(self, cloud: ReceivedCloud) -> None:
+        with self._frame_lock:
             if not self._paused:
-                self._recognise(arrival)
+                self._recognise(cloud)
 
-    def _recognise(self, arrival: Arrival) -> None:
+    def _recognise(self, cloud: ReceivedCloud) -> None:
         start = monotonic()
-        scan, stamp = self._sensor.scan(arrival), arrival.message.header.stamp
+        scan, stamp = self._sensor.scan(cloud), cloud.message.header.stamp
         self._periods.append(start - self._last_frame if self._last_frame else 0.0)
         decoded = self._last_frame = monotonic()
-        view = self._perception.process(scan)
+        snapshot = self._perception.process(scan)
         perceived = monotonic()
-        self._outputs.publish(view, scan, stamp)
-        if self._settings[OutputSettings].object_frames:
-            self._outputs.publish_frames(view, stamp)
+        self._outputs.publish(snapshot, scan, stamp, self._settings[OutputSettings].object_frames)
         end = self._last_frame = monotonic()
-        seconds = {"wait": start - arrival.received, "decode": decoded - start, **view.seconds}
-        seconds |= {"publish": end - perceived, "latency": end - arrival.received}
-        self._health.record(view, seconds, self._settings[SegmentationSettings])
+        seconds = {"wait": start - cloud.received, "decode": decoded - start, **snapshot.seconds}
+        seconds |= {"publish": end - perceived, "latency": end - cloud.received}
+        self._diagnostics.record(snapshot, seconds, self._settings[SegmentationSettings])
 
     def _make_perception(self) -> Perception:
         self._limit_threads()
         classifier = FewShotClassifier(**self._settings[ClassifierSettings].model_dump())
         teacher = Teacher(Bank(self._settings[ProcessSettings].bank), classifier)
-        self._greet(teacher.bank)
+        self._log_bank(teacher.bank)
         return Perception(
             teacher, self._settings[SegmentationSettings], self._settings[MappingSettings]
         )
 
-    def _greet(self, bank: Bank) -> None:
+    def _log_bank(self, bank: Bank) -> None:
         counts = bank.counts()
         if counts:
             text = f"holds {sum(counts.values())} exemplar(s) of {len(counts)} label(s)."
@@ -112,7 +113,7 @@ class Recogniser:
                 f"  ros2 service call {self._node.get_fully_qualified_name()}/add_exemplar "
                 'fspc_ros/srv/AddExemplar "{label: chair, object_id: 1}"'
             )
-        self._notices.info(f"The bank {bank.path} {text}")
+        self._log.info(f"The bank {bank.path} {text}")
 
     def _start_viewer(self) -> "Viewer | None":
         process = self._settings[ProcessSettings]
@@ -121,48 +122,48 @@ class Recogniser:
         from fspc_ros.viewer.server import Viewer
 
         viewer = Viewer(self._perception, port=process.viewer_port)
-        self._notices.info(f"The viewer is at {viewer.url}")
+        self._log.info(f"The viewer is at {viewer.url}")
         return viewer
 
-    def _offer_services(self) -> Requests:
-        requests, tree = Requests(self._node), self._sensor.locator.tree
-        teaching = Teaching(requests, self._perception, tree)
-        MapServices(requests, self._perception, tree)
-        RvizTeaching(self._node, self._settings, requests, self._perception, teaching)
-        requests.serve("pause", SetBool, self._pause)
-        self._node.create_guard_condition(self._limit_threads, requests.lane).trigger()
-        return requests
+    def _add_services(self) -> ServiceRegistry:
+        services, tree = ServiceRegistry(self._node), self._sensor.locator.tree
+        teaching = TeachingServices(services, self._perception, tree)
+        MapServices(services, self._perception, tree)
+        RvizTeaching(self._node, self._settings, services, self._perception, teaching)
+        services.add("pause", SetBool, self._pause)
+        services.executor.create_task(self._limit_threads)  # Numba keeps a count for each thread.
+        return services
 
     def _limit_threads(self) -> None:
         limit_threads(self._settings[ProcessSettings].threads)
 
     def _warm_up(self) -> None:
-        self._notices.info("Warming up. The very first start compiles for a minute or so.")
+        self._log.info("Warming up. The very first start compiles for a minute or so.")
         self._limit_threads()
         self._perception.warm_up()
         gc.freeze()  # Or a full collection would walk all of Numba's objects, and miss frames.
-        with self._switching:
+        with self._state_lock:
             self._warm = True
             self._sensor.switch(not self._paused)
 
-    def _submit(self, arrival: Arrival) -> None:
-        self._worker.submit(arrival)
+    def _submit(self, cloud: ReceivedCloud) -> None:
+        self._worker.submit(cloud)
 
-    def _start_over(self, correction: str) -> None:
-        self._notices.info(
+    def _reset_map(self, correction: str) -> None:
+        self._log.info(
             f"Corrected: {correction}. The map starts afresh; check_gravity turns this off."
         )
         self._perception.reset()
 
     def _on_fault(self, reason: str) -> None:
-        self._notices.warn(f"Skipping a cloud: {reason}")
+        self._log.warn(f"Skipping a cloud: {reason}")
 
     def _pause(self, request: Any, _: Any) -> str:
-        with self._switching:
+        with self._state_lock:
             self._paused = request.data
             self._sensor.switch(self._warm and not self._paused)
         if self._paused:
-            with self._looking:
+            with self._frame_lock:
                 self._perception.lose_sight()
         return "paused" if self._paused else "running"
 
@@ -174,25 +175,25 @@ class Recogniser:
 
     def _redraw_if_idle(self) -> None:
         if monotonic() - self._last_frame > _IDLE_SECONDS:
-            self._lose_sight_if_blind()
+            self._hide_after_timeout()
             self._outputs.redraw(self._perception.view())
 
-    def _lose_sight_if_blind(self) -> None:
-        if self._looking.locked() or not self._perception.view().visible:
+    def _hide_after_timeout(self) -> None:
+        if self._frame_lock.locked() or not self._perception.view().visible:
             return
-        with self._looking:
-            patience = max(_BLIND_SECONDS, _BLIND_PERIODS * min(self._periods))
-            if monotonic() - self._last_frame > patience:
+        with self._frame_lock:
+            timeout = max(_TIMEOUT_SECONDS, _TIMEOUT_PERIODS * min(self._periods))
+            if monotonic() - self._last_frame > timeout:
                 self._perception.lose_sight()
 
     def _report(self) -> None:
         if self._perception.bank_fault:
-            self._notices.warn(f"Serving what was taught so far: {self._perception.bank_fault}")
+            self._log.warn(f"Serving what was taught so far: {self._perception.bank_fault}")
         state = "paused" if self._paused else "running" if self._warm else "warming up"
-        facts = {
+        values = {
             "dropped": self._worker.dropped,
             "skipped": self._sensor.skipped + self._worker.failed,
             "device": self._perception.teacher.classifier.encoder.device,
             "threads": self._settings[ProcessSettings].threads,
         }
-        self._health.report(state, facts)
+        self._diagnostics.report(state, values)

@@ -37,6 +37,7 @@ _SENSOR_QOS = QoSProfile(depth=5)
 # Some recordings hold a single CameraInfo, which the node must get whenever it subscribes.
 _CALIBRATION_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _CLOCK_PERIOD = 0.01  # Seconds of recording between messages on /clock.
+_POLL_SECONDS = 0.05
 _SETTLE_SECONDS = 0.5  # For the subscribers' ends to connect too.
 _DELIVERY_SECONDS = 20  # DDS gives up on a subscriber that has died after this long.
 
@@ -44,7 +45,7 @@ _DELIVERY_SECONDS = 20  # DDS gives up on a subscriber that has died after this 
 class Player:
     """Waits for a subscriber, so that the first cloud counts. With use_sim_time, sends /clock."""
 
-    lanes = ()
+    executors = ()
 
     def __init__(self, node: Node) -> None:
         self._node, self._settings = node, Parameters(node, [ReplaySettings])[ReplaySettings]
@@ -68,22 +69,22 @@ class Player:
             if calibration := inputs["camera_info_topic"]:
                 publishers[calibration].publish(bag.cdr(bag.first(calibration)))
             if self._settings.listener:
-                self._point_listener_at(inputs, recorded_unit(bag, inputs["topic"]))
+                self._configure_listener(inputs, recorded_unit(bag, inputs["topic"]))
             clouds = publishers[inputs["topic"]]
             self._log.info(f"Playing {bag.path} once {clouds.topic_name} has a subscriber")
-            while not self._is_heard(clouds) and not self._closing.wait(0.05):
+            while not self._has_subscriber(clouds) and not self._closing.wait(_POLL_SECONDS):
                 pass
             while not self._closing.wait(_SETTLE_SECONDS):
                 self._play(bag, publishers, clock)
                 if not self._settings.loop:
                     break
-        self._deliver()
+        self._await_delivery()
         if not self._closing.is_set():
             self._log.info("The bag has ended")
             self._node.context.try_shutdown()
 
-    def _is_heard(self, clouds: Publisher) -> bool:
-        """By the listener, if there is one: RViz may subscribe long before that has warmed up."""
+    def _has_subscriber(self, clouds: Publisher) -> bool:
+        """A named listener must be among them: RViz may subscribe before that has warmed up."""
         subscribers = {
             f"{each.node_namespace.rstrip('/')}/{each.node_name}"
             for each in self._node.get_subscriptions_info_by_topic(clouds.topic_name)
@@ -93,10 +94,10 @@ class Player:
             return False
         return clouds.get_subscription_count() > 0
 
-    def _deliver(self) -> None:
+    def _await_delivery(self) -> None:
         """Stay until every reliable subscriber has its messages: none is resent after the end."""
         deadline = monotonic() + _DELIVERY_SECONDS
-        while not self._closing.wait(0.05) and monotonic() < deadline:
+        while not self._closing.wait(_POLL_SECONDS) and monotonic() < deadline:
             if all(each.wait_for_all_acked(Duration()) for each in self._node.publishers):
                 return
 
@@ -106,43 +107,45 @@ class Player:
             kind = bag.topics[topic].type
             if kind != TF_MESSAGE:
                 qos = _CALIBRATION_QOS if kind == CAMERA_INFO else _SENSOR_QOS
-                terms = getattr(sensor_msgs, kind.rpartition("/")[2]), _absolute(topic), qos
+                spec = getattr(sensor_msgs, kind.rpartition("/")[2]), _absolute(topic), qos
             elif topic.endswith("tf_static"):
-                terms = TFMessage, "/tf_static", STATIC_TF_QOS
+                spec = TFMessage, "/tf_static", STATIC_TF_QOS
             else:
-                terms = TFMessage, "/tf", DYNAMIC_TF_QOS
-            publishers[topic] = self._node.create_publisher(*terms)
+                spec = TFMessage, "/tf", DYNAMIC_TF_QOS
+            publishers[topic] = self._node.create_publisher(*spec)
         return publishers
 
     def _inputs(self, bag: Bag) -> dict[str, str]:
-        """The bag's topic, or "", for each of the classify node's parameters that names one."""
+        """The classify node's topic parameters, each with the bag's topic for it, or ""."""
         topic = choose_topic(bag, self._settings.topic or None)
         named = self._settings.camera_info_topic
         if not named and self._settings.listener and bag.topics_of(CAMERA_INFO):
             # It may be in the node's parameter file, which may also be for another sensor.
-            named = named_topic(bag, self._listeners("camera_info_topic"), CAMERA_INFO) or ""
+            named = (
+                named_topic(bag, self._listener_parameter("camera_info_topic"), CAMERA_INFO) or ""
+            )
         return {
             "imu_topic": imu_topic(bag, topic) or "",
             "camera_info_topic": calibration_topic(bag, topic, named) or "",
             "topic": topic,
         }
 
-    def _point_listener_at(self, inputs: dict[str, str], unit: float | None) -> None:
+    def _configure_listener(self, inputs: dict[str, str], unit: float | None) -> None:
         values: dict[str, Any] = {name: _absolute(topic) for name, topic in inputs.items() if topic}
-        if unit and self._listeners("depth_unit") == "auto":
+        if unit and self._listener_parameter("depth_unit") == "auto":
             values["depth_unit"] = unit
         parameters = [Parameter(name, value=v).to_parameter_msg() for name, v in values.items()]
-        answer = self._ask(
+        answer = self._call_listener(
             "set_parameters_atomically", SetParametersAtomically, parameters=parameters
         )
         if answer and not answer.result.successful:
             raise InputError(f"the node can't listen to this bag: {answer.result.reason}")
 
-    def _listeners(self, parameter: str) -> str:
-        answer = self._ask("get_parameters", GetParameters, names=[parameter])
+    def _listener_parameter(self, parameter: str) -> str:
+        answer = self._call_listener("get_parameters", GetParameters, names=[parameter])
         return answer.values[0].string_value if answer else ""
 
-    def _ask(self, service: str, kind: Any, **request: Any) -> Any:
+    def _call_listener(self, service: str, kind: Any, **request: Any) -> Any:
         """The listener's answer, or None if the player is closed first."""
         client = self._node.create_client(kind, f"{self._settings.listener}/{service}")
         answers: SimpleQueue[Any] = SimpleQueue()

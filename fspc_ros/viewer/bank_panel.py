@@ -37,7 +37,9 @@ class BankPanel:
         )
         self._gallery = gui.add_html("")
         self._shown: object = None
-        self._drawn = lru_cache(maxsize=512)(self._draw)
+        self._thumbnail = lru_cache(maxsize=512)(
+            lambda exemplar: thumbnail(teacher.bank.points(exemplar.id), exemplar.label)
+        )
 
     def refresh(self) -> None:
         revision = self._teacher.revision
@@ -72,11 +74,8 @@ class BankPanel:
 
     def _picture(self, exemplar: Exemplar) -> str:
         with suppress(FspcError):  # removed meanwhile, or the bank has gone
-            return self._drawn(exemplar)
+            return self._thumbnail(exemplar)
         return ""
-
-    def _draw(self, exemplar: Exemplar) -> str:
-        return thumbnail(self._teacher.bank.points(exemplar.id), exemplar.label)
 
     def _rename(self, old: str, new: str) -> str:
         count = self._teacher.rename(_chosen(old), new)

@@ -1,14 +1,16 @@
 """A viser server that only this machine's own pages can reach.
 
 Loopback alone is not enough: any site open in the user's browser can aim a WebSocket at localhost,
-or point its own host name there. viser checks for neither, and has no hook to do so.
+or point its own host name there. viser checks for neither, and has no hook to do so. A proxy
+would leave viser's own port open, so we wrap its call to `websockets` while it starts. That rests
+on viser's internals: setup.py pins its version, and the viewer won't start if the wrap is missed.
 """
 
 import contextlib
 import io
 import re
 import socket
-from collections.abc import Callable
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 from unittest.mock import patch
@@ -40,7 +42,9 @@ def private_server(port: int) -> viser.ViserServer:
 
     def serve_guarded(handler: Any, *_address: Any, process_request: Any, **options: Any) -> Any:
         guarded.append(handler)
-        return serve(handler, sock=listener, process_request=_checking(process_request), **options)
+        return serve(
+            handler, sock=listener, process_request=partial(_check, process_request), **options
+        )
 
     with (
         patch.object(websockets.asyncio.server, "serve", serve_guarded),
@@ -50,22 +54,18 @@ def private_server(port: int) -> viser.ViserServer:
     if not guarded:
         server.stop()
         listener.close()
-        raise FspcError(f"viser {viser.__version__} can't be closed to other sites: install 1.1")
+        raise FspcError(f"viser {viser.__version__} can't be closed to other sites: install 1.1.1")
     return server
 
 
-def _checking(
-    answer: Callable[[ServerConnection, Request], Response | None],
-) -> Callable[[ServerConnection, Request], Response | None]:
-    def check(connection: ServerConnection, request: Request) -> Response | None:
-        if reason := _refusal(request):
-            return connection.respond(HTTPStatus.FORBIDDEN, f"{reason}\n")
-        response = answer(connection, request)
-        if response is not None:
-            response.headers["Content-Security-Policy"] = "frame-ancestors 'none'"
-        return response
-
-    return check
+def _check(answer: Any, connection: ServerConnection, request: Request) -> Response | None:
+    """Runs before `answer`, viser's own handler, for each page and WebSocket handshake."""
+    if reason := _refusal(request):
+        return connection.respond(HTTPStatus.FORBIDDEN, f"{reason}\n")
+    response = answer(connection, request)
+    if response is not None:
+        response.headers["Content-Security-Policy"] = "frame-ancestors 'none'"
+    return response
 
 
 def _refusal(request: Request) -> str:

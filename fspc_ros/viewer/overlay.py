@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from fspc_ros.fewshot.labels import UNKNOWN
@@ -24,20 +23,11 @@ def annotated(
     axes.imshow(image, interpolation="none", aspect="auto")
     axes.set_axis_off()
     axes.autoscale(False)
-    _draw_boxes(axes, objects, outlines)
+    for found, outline in zip(objects, outlines, strict=True):
+        width, color = 0.8 if found.label == UNKNOWN else 1.5, _dark_color(found.label)
+        axes.plot(*outline[BOX_EDGES].T, color=color, lw=width, solid_capstyle="round")
     _draw_tags(axes, objects, outlines, tags)
     return figure
-
-
-def _draw_boxes(axes: Axes, objects: Sequence[Any], outlines: np.ndarray) -> None:
-    for found, outline in zip(objects, outlines, strict=True):
-        width = 0.8 if found.label == UNKNOWN else 1.5
-        color = _ink(found.label)
-        axes.add_collection(
-            LineCollection(
-                list(outline[BOX_EDGES]), colors=color, linewidths=width, capstyle="round"
-            )
-        )
 
 
 def _draw_tags(
@@ -56,7 +46,7 @@ def _draw_tags(
         place = _free_place(
             np.clip(x, width / 2, axes.get_xlim()[1] - width / 2), top, width, taken
         )
-        color = _ink(found.label)
+        color = _dark_color(found.label)
         axes.plot(
             [x, place[0]], [y, place[1]], color=color, lw=0.9, marker="o", ms=3, markevery=[0]
         )
@@ -85,7 +75,7 @@ def _free_place(
     return x, row
 
 
-def _ink(label: str) -> tuple[float, float, float]:
+def _dark_color(label: str) -> tuple[float, float, float]:
     """The label's colour, dark enough to carry white text."""
     color = np.array(label_color(label)) / 255
     red, green, blue = color * min(1.0, 0.52 / (color @ (0.3, 0.59, 0.11)))

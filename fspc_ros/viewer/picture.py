@@ -16,15 +16,15 @@ from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.files import check_suffix, writing
 from fspc_ros.viewer.colors import label_color
 from fspc_ros.viewer.overlay import annotated
-from fspc_ros.viewer.render import Camera, render
+from fspc_ros.viewer.render import Camera, render, sample_rows
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".pdf", ".svg")
 _MARK = "drawn by fspc_ros"  # In a picture's metadata. Only such a picture is replaced unasked.
 _EXIF_SOFTWARE = 0x0131
 _WIDTH = 1600  # pixels
 _OVERSAMPLING = 2
-_MAX_POINTS = 250_000
 _MAX_UNKNOWN_TAGS = 25
+_CUTAWAY_COLUMNS = 60
 _BACKGROUND = np.array([0.985, 0.988, 0.995])
 _STRUCTURE = np.array([0.875, 0.89, 0.915])
 
@@ -58,7 +58,8 @@ def save_picture(
     shade = _contact_shadow(points[shown], owned[kept[shown]], corners)
     image = render(camera, points[shown], painted[kept[shown]] * shade[:, None] / 255, _BACKGROUND)
     outlines = camera.project(corners)[..., :2] / _OVERSAMPLING
-    figure = annotated(_shrink(image), objects, outlines, _tags(objects, show_ids, show_labels))
+    image = image.reshape(-1, _OVERSAMPLING, _WIDTH, _OVERSAMPLING, 3).mean(axis=(1, 3))
+    figure = annotated(image, objects, outlines, _tags(objects, show_ids, show_labels))
     save_figure(path, figure)
 
 
@@ -109,9 +110,7 @@ def _paint(count: int, objects: Sequence[Any], numbered: bool) -> tuple[np.ndarr
 
 def _sample(xyz: np.ndarray, owned: np.ndarray) -> np.ndarray:
     """Rows to draw: not missed returns, nor strays so far off that they would shrink the rest."""
-    rows = np.flatnonzero(np.isfinite(xyz).all(axis=1) & (xyz != 0).any(axis=1))
-    if len(rows) > _MAX_POINTS:
-        rows = np.random.default_rng(0).choice(rows, _MAX_POINTS, replace=False)
+    rows = sample_rows(np.isfinite(xyz).all(axis=1) & (xyz != 0).any(axis=1))
     if not len(rows):
         return rows
     low, high = np.quantile(xyz[rows], (0.02, 0.98), axis=0)
@@ -135,8 +134,8 @@ def _cutaway(
     # Looking along the view, structure goes where it is nearer than the objects in its column.
     cos, sin = np.cos(heading), np.sin(heading)
     along, across = points[:, :2] @ (cos, sin), points[:, :2] @ (-sin, cos)
-    column = np.digitize(across, np.linspace(across.min(), across.max(), 60))
-    near, far = np.full(61, np.inf), np.full(61, -np.inf)
+    column = np.digitize(across, np.linspace(across.min(), across.max(), _CUTAWAY_COLUMNS))
+    near, far = np.full(_CUTAWAY_COLUMNS + 1, np.inf), np.full(_CUTAWAY_COLUMNS + 1, -np.inf)
     np.minimum.at(near, column, along)
     np.maximum.at(far, column, along)
     in_front = along < near[column] + 0.25 * (far[column] - near[column])
@@ -152,10 +151,3 @@ def _contact_shadow(points: np.ndarray, owned: np.ndarray, corners: np.ndarray) 
     near = cKDTree(points[owned][:: 1 + owned.sum() // 3000])
     distances = near.query(points, distance_upper_bound=2 * reach)[0]
     return np.where(owned, 1.0, 1 - 0.17 * np.exp(-((distances / reach) ** 2)))
-
-
-def _shrink(image: np.ndarray) -> np.ndarray:
-    steps = range(_OVERSAMPLING)
-    return np.mean(
-        [image[i::_OVERSAMPLING, j::_OVERSAMPLING] for i in steps for j in steps], axis=0
-    )

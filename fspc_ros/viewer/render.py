@@ -8,6 +8,7 @@ from scipy.spatial import cKDTree
 from fspc_ros.geometry.jit import kernel
 
 _ELEVATION = np.radians(36)
+_MAX_POINTS = 250_000
 _MARGIN = 0.05  # of the picture, around the scene
 
 
@@ -42,6 +43,12 @@ class Camera:
         seen = (points - self.eye) @ self.axes.T
         seen[..., :2] = seen[..., :2] * self.focal / seen[..., 2:] + self.centre
         return seen
+
+
+def sample_rows(wanted: np.ndarray) -> np.ndarray:
+    """The rows of a mask (N,), or a repeatable sample of them if there are too many to draw."""
+    rows, rng = np.flatnonzero(wanted), np.random.default_rng(0)
+    return rng.choice(rows, _MAX_POINTS, replace=False) if len(rows) > _MAX_POINTS else rows
 
 
 def render(

@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from fspc_ros.geometry.transforms import upright_rotation
-from fspc_ros.viewer.render import Camera, render
+from fspc_ros.viewer.render import Camera, render, sample_rows
 from fspc_ros.viewer.scan_colors import class_color, paint
 
 _WIDTH = 1400  # pixels
-_MAX_POINTS = 250_000
 _MAX_LEGEND = 24
 _HEADING = 1.2  # radians
 # Tipping the scan towards the camera lets it see over the near walls.
@@ -24,9 +23,7 @@ def scan_picture(
     xyz: np.ndarray, labels: np.ndarray, names: dict[int, str], up: ArrayLike = (0, 0, 1)
 ) -> Figure:
     """Points (N, 3) from above, under the ceiling, with a legend of `names`. -1 is not drawn."""
-    rows = np.flatnonzero(labels >= 0)
-    if len(rows) > _MAX_POINTS:
-        rows = np.random.default_rng(0).choice(rows, _MAX_POINTS, replace=False)
+    rows = sample_rows(labels >= 0)
     points = (xyz[rows] - np.median(xyz[rows], axis=0)) @ upright_rotation(up).T
     shown = _in_view(points)
     points, labels = _TIP.apply(points[shown]), labels[rows[shown]]

@@ -16,16 +16,17 @@ from fspc_ros.mapping.snapshot import Snapshot, TrackedObject
 from fspc_ros.viewer.colors import label_color
 
 _LIVE_POINTS = 70_000
-_MOST_TAGS = 100
-_MOST_SHAPES = 100  # objects whose fused points are drawn
+_MAX_TAGS = 100
+_MAX_SHAPES = 100  # objects whose fused points are drawn
 _BACKGROUND = (208, 210, 214)
 _SELECTED = (20, 20, 20)
 _GRID = (225, 227, 230)
+_HEADROOM = 0.3  # metres above the highest box, over which structure is hidden
 _CLICK_ANGLE = 0.012  # radians
-_STEADY = np.cos(np.radians(4))  # a smaller change of "up" would only shake the picture
+_SAME_UP_COSINE = np.cos(np.radians(4))  # a smaller change of "up" would only shake the picture
 
 
-class Scene:
+class BrowserScene:
     """Drawn with z up and near the origin, whatever the map's frame."""
 
     def __init__(self, server: viser.ViserServer, perception: Perception) -> None:
@@ -37,7 +38,7 @@ class Scene:
         self._boxes = server.scene.add_line_segments(
             "/boxes", no_edge, no_edge, thickness=2, thickness_units="screen"
         )
-        self._halo = server.scene.add_line_segments(
+        self._highlight = server.scene.add_line_segments(
             "/selected", no_edge, _SELECTED, thickness=4, thickness_units="screen", visible=False
         )
         self._floor = server.scene.add_grid(
@@ -46,39 +47,42 @@ class Scene:
         # Reused, never removed: viser would keep a record of each removal until the next visit.
         self._tags: list[viser.LabelHandle] = []
         self._shown_from_map = np.eye(4)
-        self._framed: object = None
+        self._aimed_at: object = None
         self._objects: list[TrackedObject] = []
         self._points, self._owners = np.zeros((0, 3)), np.zeros(0, int)
 
-    def draw(self, view: Snapshot, selected: int | None) -> None:
-        self._objects = view.objects
-        parts = [self._live_points(view), *self._fused_points(view)]
+    def draw(self, snapshot: Snapshot, selected: int | None) -> None:
+        self._objects = snapshot.objects
+        parts = [self._live_points(snapshot), *self._fused_points(snapshot)]
         points, owners = (np.concatenate(column) for column in zip(*parts, strict=True))
         # A file is a new scene; the clouds of a stream, which share a frame, are not.
-        subject = (view.frame_id, view.scan.name if view.scan and not view.frame_id else "")
-        is_new = len(points) > 0 and subject != self._framed
+        content = (
+            snapshot.frame_id,
+            snapshot.scan.name if snapshot.scan and not snapshot.frame_id else "",
+        )
+        is_new = len(points) > 0 and content != self._aimed_at
         if is_new:
-            self._shown_from_map[:3, 3] = -upright_rotation(view.up) @ points[0].round(-3)
-        if is_new or self._shown_from_map[2, :3] @ view.up < _STEADY:
-            self._shown_from_map[:3, :3] = upright_rotation(view.up)
+            self._shown_from_map[:3, 3] = -upright_rotation(snapshot.up) @ points[0].round(-3)
+        if is_new or self._shown_from_map[2, :3] @ snapshot.up < _SAME_UP_COSINE:
+            self._shown_from_map[:3, :3] = upright_rotation(snapshot.up)
         points = transform(self._shown_from_map, points)
-        corners = np.array([found.box.corners() for found in view.objects]).reshape(-1, 8, 3)
+        corners = np.array([found.box.corners() for found in snapshot.objects]).reshape(-1, 8, 3)
         corners = transform(self._shown_from_map, corners)
         if len(corners):  # a ceiling would hide the room
-            low = (owners >= 0) | (points[:, 2] < corners[..., 2].max() + 0.3)
+            low = (owners >= 0) | (points[:, 2] < corners[..., 2].max() + _HEADROOM)
             points, owners = points[low], owners[low]
         self._points, self._owners = points, owners
 
-        palette = np.array([*(label_color(found.label) for found in view.objects), _BACKGROUND])
+        palette = np.array([*(label_color(found.label) for found in snapshot.objects), _BACKGROUND])
         with self._server.atomic():
             self._cloud.points = points.astype(np.float32)
             self._cloud.colors = _shaded(palette[owners], points[:, 2], owners)
             self._draw_boxes(corners, palette[:-1])
-            self._draw_halo(corners[[found.id == selected for found in view.objects]])
+            self._draw_highlight(corners[[found.id == selected for found in snapshot.objects]])
             self._draw_tags(corners, selected)
         if is_new:
-            self._framed = subject
-            self._frame(view)
+            self._aimed_at = content
+            self._aim_camera(snapshot)
 
     def pick(self, origin: np.ndarray, direction: np.ndarray) -> int | None:
         """The id of the first object whose points, or else whose box, a click's ray meets."""
@@ -98,26 +102,26 @@ class Scene:
                 entries[found.id] = near.max()
         return min(entries, key=entries.__getitem__, default=None)
 
-    def _live_points(self, view: Snapshot) -> tuple[np.ndarray, np.ndarray]:
-        """Points in the map's frame, and each one's place in `view.objects`, or -1."""
-        if view.scan is None:
+    def _live_points(self, snapshot: Snapshot) -> tuple[np.ndarray, np.ndarray]:
+        """Points in the map's frame, and each one's place in `snapshot.objects`, or -1."""
+        if snapshot.scan is None:
             return np.zeros((0, 3)), np.zeros(0, int)
-        xyz = view.scan.xyz.reshape(-1, 3)
+        xyz = snapshot.scan.xyz.reshape(-1, 3)
         owners = np.full(len(xyz), -1, np.int32)
-        for place, found in enumerate(view.objects):
+        for place, found in enumerate(snapshot.objects):
             owners[found.indices] = place
         stride = math.ceil(len(xyz) / _LIVE_POINTS) | 1
         points, owners = xyz[::stride].astype(np.float64), owners[::stride]
         reach = np.abs(points) @ np.ones(3)
         usable = (reach > 0) & (reach < 1e8)
-        pose = np.eye(4) if view.scan.pose is None else view.scan.pose
+        pose = np.eye(4) if snapshot.scan.pose is None else snapshot.scan.pose
         return transform(pose, points[usable]), owners[usable]
 
-    def _fused_points(self, view: Snapshot) -> list[tuple[np.ndarray, np.ndarray]]:
+    def _fused_points(self, snapshot: Snapshot) -> list[tuple[np.ndarray, np.ndarray]]:
         parts: list[tuple[np.ndarray, np.ndarray]] = []
-        for place, found in sorted(enumerate(view.objects), key=lambda each: -each[1].stamp):
-            if (view.anchored or not len(found.indices)) and len(parts) < _MOST_SHAPES:
-                with suppress(InputError):  # it has gone since this view
+        for place, found in sorted(enumerate(snapshot.objects), key=lambda each: -each[1].stamp):
+            if (snapshot.anchored or not len(found.indices)) and len(parts) < _MAX_SHAPES:
+                with suppress(InputError):  # it has gone since this snapshot
                     points = self._perception.shape(found.id)
                     parts.append((points, np.full(len(points), place)))
         return parts
@@ -130,16 +134,16 @@ class Scene:
             self._boxes.points = corners[:, BOX_EDGES].reshape(-1, 2, 3).astype(np.float32)
             self._boxes.colors = np.repeat(colors, 2 * len(BOX_EDGES), axis=0).reshape(-1, 2, 3)
 
-    def _draw_halo(self, corners: np.ndarray) -> None:
-        self._halo.visible = len(corners) > 0
+    def _draw_highlight(self, corners: np.ndarray) -> None:
+        self._highlight.visible = len(corners) > 0
         if len(corners):
-            self._halo.points = corners[0, BOX_EDGES].astype(np.float32)
+            self._highlight.points = corners[0, BOX_EDGES].astype(np.float32)
 
     def _draw_tags(self, corners: np.ndarray, selected: int | None) -> None:
         tagged = sorted(
             zip(self._objects, corners, strict=True),
             key=lambda each: (each[0].id != selected, not each[0].visible),
-        )[:_MOST_TAGS]
+        )[:_MAX_TAGS]
         while len(self._tags) < len(tagged):
             name = f"/tags/{len(self._tags)}"
             self._tags.append(self._server.scene.add_label(name, "", anchor="bottom-center"))
@@ -150,11 +154,15 @@ class Scene:
         for place, handle in enumerate(self._tags):
             handle.visible = place < len(tagged)
 
-    def _frame(self, view: Snapshot) -> None:
+    def _aim_camera(self, snapshot: Snapshot) -> None:
         """Look over the sensor's shoulder at the whole scene."""
         low, high = np.percentile(self._points, [2, 98], axis=0)
         centre, span = (low + high) / 2, max(float(np.linalg.norm(high - low)), 0.1)
-        eye = np.zeros(3) if view.scan is None or view.scan.pose is None else view.scan.pose[:3, 3]
+        eye = (
+            np.zeros(3)
+            if snapshot.scan is None or snapshot.scan.pose is None
+            else snapshot.scan.pose[:3, 3]
+        )
         x, y, _ = transform(self._shown_from_map, eye) - centre
         heading = np.arctan2(y, x)
         position = centre + 0.7 * span * np.array([np.cos(heading), np.sin(heading), 0.8])
@@ -167,7 +175,7 @@ class Scene:
 
 
 def _shaded(colors: np.ndarray, heights: np.ndarray, owners: np.ndarray) -> np.ndarray:
-    """Lighter towards the top, which is all the relief that unlit points have."""
+    """Lighter towards the top, which is the only depth cue, as viser does not light points."""
     owned = heights[owners >= 0]
     if not len(owned):
         return colors.astype(np.uint8)

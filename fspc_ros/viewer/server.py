@@ -16,20 +16,21 @@ try:
     import viser
     from viser._messages import RunJavascriptMessage
 except ModuleNotFoundError as error:
-    raise FspcError("the viewer needs viser: pip install 'viser~=1.1'") from error
+    raise FspcError("the viewer needs viser: pip install viser==1.1.1") from error
 
 from fspc_ros.mapping.perception import Perception
 from fspc_ros.viewer.bank_panel import BankPanel
 from fspc_ros.viewer.drawings import block, embedding_plot
 from fspc_ros.viewer.guard import HOST, private_server
-from fspc_ros.viewer.scene import Scene
+from fspc_ros.viewer.scene import BrowserScene
 from fspc_ros.viewer.teach_panel import TeachPanel
 
 _PERIOD = 0.125  # seconds between redraws
-_EMBEDDING_SECONDS = 5.0
+_EMBEDDING_SECONDS = 5.0  # at least, between redraws of the embedding
+_ERROR_COLOR = "#d6336c"
 # viser's page sends only the last of its messages in any 50 ms, so a quick Enter would cut the
 # last letters off a name. This holds a form back until they have gone.
-_PATIENT_FORMS = """
+_DELAY_SUBMIT_SCRIPT = """
 window.fspcHold ??= (event) => {
   const form = event.target;
   if ((form.held = !form.held)) {
@@ -51,7 +52,7 @@ class Viewer:
         self._server = private_server(port)
         self.url = f"http://{HOST}:{self._server.get_port()}"
         self._actions: SimpleQueue[Callable[[], str]] = SimpleQueue()
-        self._scene = Scene(self._server, perception)
+        self._scene = BrowserScene(self._server, perception)
         self._build_panel()
         self._server.scene.on_click()(self._on_click)  # type: ignore[arg-type]  # viser awaits it
         self._drawn: tuple[object, int | None] = (None, None)
@@ -81,13 +82,14 @@ class Viewer:
             control_layout="fixed", control_width="large", show_logo=False, show_share_button=False
         )
         gui.set_panel_label("fspc_ros")
-        self._server._websock_server.queue_message(RunJavascriptMessage(_PATIENT_FORMS))
+        # viser has no public way to run a script in the page. setup.py pins its version.
+        self._server._websock_server.queue_message(RunJavascriptMessage(_DELAY_SUBMIT_SCRIPT))
         self._status = gui.add_html("")
         gui.add_button("Undo", color="gray").on_click(lambda _: perform(self._perception.undo))
         gui.add_button("Redo", color="gray").on_click(lambda _: perform(self._perception.redo))
         self._history = gui.add_html("")
         self._outcome = gui.add_html("")
-        self._report("", "inherit")
+        self._report("")
         tabs = gui.add_tab_group()
         with tabs.add_tab("Teach"):
             self._teaching = TeachPanel(gui, self._perception, perform)
@@ -106,30 +108,30 @@ class Viewer:
         while not self._closing.is_set():
             try:
                 with suppress(Empty):
-                    self._report(self._actions.get(timeout=_PERIOD)(), "inherit")
+                    self._report(self._actions.get(timeout=_PERIOD)())
                 if self._server.get_clients():
                     self._refresh()
             except FspcError as error:
-                self._report(str(error), "#d6336c")
+                self._report(str(error), _ERROR_COLOR)
             except Exception as error:
                 _log.exception("the viewer failed")
-                self._report(f"the viewer failed: {error!r}", "#d6336c")
+                self._report(f"the viewer failed: {error!r}", _ERROR_COLOR)
                 self._closing.wait(1)
 
-    def _report(self, text: str, color: str) -> None:
+    def _report(self, text: str, color: str = "inherit") -> None:
         style = f"color:{color};min-height:3em"  # two lines, so that the controls stay put
         self._outcome.content = block(f'<div role="status" style="{style}">{_sentence(text)}</div>')
 
     def _refresh(self) -> None:
-        view = self._perception.view()
-        self._teaching.refresh(view)
-        if (view, self._teaching.selected) != self._drawn:
-            self._drawn = (view, self._teaching.selected)
-            self._scene.draw(view, self._teaching.selected)
-            remembered = len(view.objects) - len(view.visible)
+        snapshot = self._perception.view()
+        self._teaching.refresh(snapshot)
+        if (snapshot, self._teaching.selected) != self._drawn:
+            self._drawn = (snapshot, self._teaching.selected)
+            self._scene.draw(snapshot, self._teaching.selected)
+            remembered = len(snapshot.objects) - len(snapshot.visible)
             self._status.content = block(
-                f"{len(view.visible)} in sight, {remembered} remembered"
-                if view.scan or view.objects
+                f"{len(snapshot.visible)} in sight, {remembered} remembered"
+                if snapshot.scan or snapshot.objects
                 else "Waiting for the first cloud."
             )
         self._bank.refresh()
@@ -138,9 +140,9 @@ class Viewer:
             f'<div class="history" style="min-height:3em">{_sentence(outlook)}</div>'
         )
         classifier = self._perception.teacher.classifier
-        subject = (classifier.revision, [found.id for found in view.objects])
-        if subject != self._embedded and monotonic() - self._embedded_at > _EMBEDDING_SECONDS:
-            self._embedded, self._embedded_at = subject, monotonic()
+        content = (classifier.revision, [found.id for found in snapshot.objects])
+        if content != self._embedded and monotonic() - self._embedded_at > _EMBEDDING_SECONDS:
+            self._embedded, self._embedded_at = content, monotonic()
             self._plot.content = block(embedding_plot(classifier.embedding()))
 
 

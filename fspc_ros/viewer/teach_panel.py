@@ -27,15 +27,15 @@ class TeachPanel:
         self.selected: int | None = None
         self._perception, self._perform = perception, perform
         self._card = gui.add_html("")
-        self._carded: object = ()
+        self._card_state: object = ()
         with gui.add_form(None) as form:
             self._name = gui.add_text("Name", "")
             teach = gui.add_button("Teach")
         form.on_submit(lambda _: self._act(partial(self._teach, self._name.value)))
         teach.on_click(lambda _: form.submit())
-        verdicts = {"Correct": self._confirm, "Not that": self._reject, "Forget": self._forget}
-        buttons = gui.add_button_group("This object", list(verdicts))
-        buttons.on_click(lambda _: self._act(verdicts[buttons.value]))
+        actions = {"Correct": self._confirm, "Not that": self._reject, "Forget": self._forget}
+        buttons = gui.add_button_group("This object", list(actions))
+        buttons.on_click(lambda _: self._act(actions[buttons.value]))
 
         self._queue: list[int] = []
         self._queued_at, self._revision = 0.0, -1
@@ -44,16 +44,20 @@ class TeachPanel:
             self._queue_buttons = gui.add_button_group("Show", ["1", "2", "3"][:_QUEUE_LENGTH])
         self._queue_buttons.on_click(lambda _: self._choose(int(self._queue_buttons.value) - 1))
 
-    def refresh(self, view: Snapshot) -> None:
-        objects = {found.id: found for found in view.objects}
+    def _choose(self, place: int) -> None:
+        for object_id in self._queue[place : place + 1]:  # The queue may be shorter.
+            self._perform(partial(self.select, object_id))
+
+    def refresh(self, snapshot: Snapshot) -> None:
+        objects = {found.id: found for found in snapshot.objects}
         chosen = None
         if self.selected is not None:
             with suppress(InputError):
                 chosen = self._perception.object(self.selected)
             self.selected = chosen.id if chosen else None
         state = chosen and (chosen.id, chosen.label, round(chosen.score, 2))
-        if state != self._carded:
-            self._carded, self._card.content = state, block(self._describe(chosen))
+        if state != self._card_state:
+            self._card_state, self._card.content = state, block(self._describe(chosen))
         revision = self._perception.teacher.classifier.revision
         stale = revision != self._revision or not objects.keys() >= set(self._queue)
         if stale or monotonic() - self._queued_at > (_QUEUE_SECONDS if self._queue else 0.5):
@@ -64,11 +68,11 @@ class TeachPanel:
         if found is None:
             return "Click an object, type its name and press Enter."
         size = " &times; ".join(f"{edge:.2f}" for edge in found.box.size)
-        sureness = "" if found.label == UNKNOWN else f", {found.score:.0%}"
+        confidence = "" if found.label == UNKNOWN else f", {found.score:.0%}"
         return (
             f'<div style="display:flex;gap:0.8em;align-items:center">{self._picture(found, 72)}'
             f"<div><b>Object #{found.id}</b><br>{tag(found.label)}"
-            f"{', as you taught' if found.taught else sureness}<br>{size} m</div></div>"
+            f"{', as you taught' if found.taught else confidence}<br>{size} m</div></div>"
         )
 
     def _fill_queue(self) -> None:
@@ -88,12 +92,8 @@ class TeachPanel:
             return thumbnail(self._perception.views(found.id)[0], found.label, pixels)
         return ""
 
-    def _choose(self, place: int) -> None:
-        for number in self._queue[place : place + 1]:
-            self._perform(partial(self.select, number))
-
-    def select(self, number: int | None) -> str:
-        self.selected = number
+    def select(self, object_id: int | None) -> str:
+        self.selected = object_id
         return ""
 
     def _act(self, action: Callable[[int], str]) -> None:
@@ -104,24 +104,24 @@ class TeachPanel:
 
         self._perform(on_selected)
 
-    def _teach(self, label: str, number: int) -> str:
-        lesson = self._perception.teach_object(label, number, _SOURCE)
+    def _teach(self, label: str, object_id: int) -> str:
+        lesson = self._perception.teach_object(label, object_id, _SOURCE)
         self._name.value = ""  # type: ignore[misc]  # mypy misses viser's setter
         return self._outcome(lesson)
 
-    def _confirm(self, number: int) -> str:
-        return self._outcome(self._perception.confirm(number, _SOURCE))
+    def _confirm(self, object_id: int) -> str:
+        return self._outcome(self._perception.confirm(object_id, _SOURCE))
 
-    def _reject(self, number: int) -> str:
-        return f"#{number} is not '{self._perception.reject(number, _SOURCE).label}'."
+    def _reject(self, object_id: int) -> str:
+        return f"#{object_id} is not '{self._perception.reject(object_id, _SOURCE).label}'."
 
-    def _forget(self, number: int) -> str:
-        self._perception.forget(number)
-        return f"Dropped #{number} from the map. Undo brings it back."
+    def _forget(self, object_id: int) -> str:
+        self._perception.forget(object_id)
+        return f"Dropped #{object_id} from the map. Undo brings it back."
 
     def _outcome(self, lesson: Lesson) -> str:
         views, named = len(lesson.exemplar_ids), len(self._perception.find(lesson.label))
         return (
             f"Taught '{lesson.label}'{in_place_of(lesson.corrected)} from {views} "
-            f"view{'s' * (views != 1)} of #{lesson.object_id}. The map has {named} of them."
+            f"snapshot{'s' * (views != 1)} of #{lesson.object_id}. The map has {named} of them."
         )

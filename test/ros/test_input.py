@@ -73,12 +73,18 @@ def test_a_wrong_topic_is_answered_with_the_right_ones(live):
 
 
 def test_no_full_size_cloud_is_lost_and_gaps_are_survived(live):
+    # Once a cloud is answered, the second report from now was made after it and so counts it.
+    live.show()
+    live.report()
+    before = int(live.report()["received"])
     xyz = stage.capture(width=640).xyz
     for gap in (0.03, 0.03, 0.07) * 3:
         header = live.header(live.stamp + gap)
         message = cloud_message(header, xyz, intensity=np.zeros(xyz.shape[:2], np.float32))
         assert len(message.data) == 640 * 480 * 16
         assert len(live.answer_to(message).detections) == 3
+    report = live.report(lambda values: int(values["received"]) >= before + 9)
+    assert int(report["received"]) == before + 9
 
 
 def test_diagnostics_time_each_stage(live):

@@ -7,7 +7,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from fspc_ros.geometry.boxes import Box
 from fspc_ros.io.messages.headers import stamp_of
 from fspc_ros.mapping.snapshot import NO_INDICES, Snapshot, TrackedObject
-from fspc_ros.ros.rviz.markers import Sketch
+from fspc_ros.ros.rviz.markers import MarkerBuilder
 
 from . import stage
 from .harness import at, xyz_of
@@ -98,9 +98,9 @@ def test_a_large_map_is_sent_in_small_arrays_that_make_up_for_lost_ones():
         found = [TrackedObject(n, "a", 1.0, box, NO_INDICES, False, 9, 0.0, False) for n in numbers]
         return Snapshot(found, "map")
 
-    sketch = Sketch()
-    first = sketch.update(view(range(100)), Header())
-    sketch.update(view(range(1, 101)), Header())  # This one is lost.
-    later = [sketch.update(view(range(1, 101)), Header()) for _ in range(10)]
+    builder = MarkerBuilder()
+    first = builder.update(view(range(100)), Header())
+    builder.update(view(range(1, 101)), Header())  # This one is lost.
+    later = [builder.update(view(range(1, 101)), Header()) for _ in range(10)]
     assert max(len(array.markers) for array in later) < 30
     assert {number for _, number in screen([first, *later])} == set(range(1, 101))

@@ -11,7 +11,7 @@ from fspc_ros.config.node import SensorSettings
 from fspc_ros.config.segmentation import PRESETS, SegmentationSettings
 from fspc_ros.errors import InputError
 from fspc_ros.ros.node import FIXED_SETTINGS, LIVE_SETTINGS
-from fspc_ros.ros.runtime.arguments import mend
+from fspc_ros.ros.runtime.arguments import correct_arguments
 from fspc_ros.ros.runtime.parameters import Parameters
 
 ROOT = Path(__file__).parents[2]
@@ -27,7 +27,7 @@ def parse(tmp_path):
     def parse(text, *arguments, namespace="/robot"):
         file = tmp_path / "params.yaml"
         file.write_bytes(text if isinstance(text, bytes) else text.encode())
-        mended = mend(["--ros-args", "--params-file", str(file), *arguments], tmp_path)
+        mended = correct_arguments(["--ros-args", "--params-file", str(file), *arguments], tmp_path)
         nodes.append(Node("fspc", context=context, cli_args=mended, namespace=namespace))
         return Parameters(nodes[-1], FIXED_SETTINGS, LIVE_SETTINGS), nodes[-1]
 

@@ -59,7 +59,7 @@ def test_one_fault_is_survived_and_a_run_of_them_ends_the_node_loudly(probe):
 
 
 def test_the_viewer_is_served_on_loopback_and_an_idle_node_stops_cleanly(probe):
-    pytest.importorskip("viser")
+    pytest.importorskip("viser", reason="the viewer needs viser")
     node = probe.start(viewer=True, viewer_port=0)
     assert "XMLPARSER" not in probe.log  # Fast DDS has accepted the shipped profile.
     assert f"Listening on {probe.get_namespace()}/points" in probe.log

@@ -1,6 +1,7 @@
 """The CameraInfo of the node's depth images, from wherever the graph has it."""
 
 from collections.abc import Callable
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -13,18 +14,18 @@ from fspc_ros.io.messages.camera_info import camera_info_topic, choose_camera_in
 from fspc_ros.io.messages.depth import shape_of
 from fspc_ros.io.messages.headers import frame_of
 from fspc_ros.ros.input.subscription import MatchedSubscription
-from fspc_ros.ros.runtime.notices import Notices
+from fspc_ros.ros.runtime.log import ThrottledLog
 
-_PATIENCE_SECONDS = 2.0  # For a topic that has a publisher, before it is taken to be silent.
+_TIMEOUT_SECONDS = 2.0  # For a topic that has a publisher, before it is taken to be silent.
 
 
 class Calibration:
-    """Call it only from `lane`. It listens to other cameras only while it has no answer."""
+    """Call it only from `group`'s thread. It listens to other cameras only until one fits."""
 
     def __init__(
-        self, node: Node, lane: CallbackGroup, notices: Notices, on_info: Callable[[], None]
+        self, node: Node, group: CallbackGroup, log: ThrottledLog, on_info: Callable[[], None]
     ) -> None:
-        self._node, self._lane, self._notices, self._on_info = node, lane, notices, on_info
+        self._node, self._group, self._log, self._on_info = node, group, log, on_info
         self._image_topic = self._named = self._expected = self._chosen = ""
         self._subscriptions: dict[str, MatchedSubscription] = {}
         self._infos: dict[str, CameraInfo] = {}
@@ -44,20 +45,19 @@ class Calibration:
     def of(self, image: Any) -> CameraInfo:
         """Raises `InputError` while there is none."""
         if not self._chosen:
-            self._chosen = self._choose(image)
+            self._chosen = self._choose(frame_of(image), shape_of(image))
             self._listen_to({self._chosen, self._expected})
             if self._chosen != self._expected:
-                self._notices.info(f"Taking the CameraInfo on {self._chosen}, the one that fits")
+                self._log.info(f"Taking the CameraInfo on {self._chosen}, the one that fits")
         return self._infos[self._chosen]
 
-    def _choose(self, image: Any) -> str:
+    def _choose(self, frame: str, shape: tuple[int, int]) -> str:
         expected = self._infos.get(self._expected)
-        if expected and (self._named or fits(expected, frame_of(image), shape_of(image))):
+        if expected and (self._named or fits(expected, frame, shape)):
             return self._expected
-        if not self._named and self._has_heard_the_graph():
+        if not self._named and self._search_is_done():
             try:
-                terms = self._image_topic, frame_of(image), shape_of(image)
-                if chosen := choose_camera_info(self._infos, *terms):
+                if chosen := choose_camera_info(self._infos, self._image_topic, frame, shape):
                     return chosen
             except InputError as error:
                 raise InputError(f"{error}. Set camera_info_topic") from None
@@ -67,12 +67,13 @@ class Calibration:
             f"Set camera_info_topic if it is elsewhere{f' (there is {others})' if others else ''}"
         )
 
-    def _has_heard_the_graph(self) -> bool:
+    def _search_is_done(self) -> bool:
+        """Subscribe to every CameraInfo topic, and say whether each has sent one or timed out."""
         self._searching_since = self._searching_since or monotonic()
         is_coming = self._expected not in self._infos and self._node.count_publishers(
             self._expected
         )
-        if is_coming and monotonic() < self._searching_since + _PATIENCE_SECONDS:
+        if is_coming and monotonic() < self._searching_since + _TIMEOUT_SECONDS:
             return False
         published = {
             name
@@ -82,7 +83,7 @@ class Calibration:
         if not published <= self._subscriptions.keys():
             self._searching_since = monotonic()
         self._listen_to({self._expected, *published})
-        is_late = monotonic() > self._searching_since + _PATIENCE_SECONDS
+        is_late = monotonic() > self._searching_since + _TIMEOUT_SECONDS
         return is_late or published <= self._infos.keys()
 
     def _listen_to(self, topics: set[str]) -> None:
@@ -91,15 +92,12 @@ class Calibration:
             self._infos.pop(topic, None)
         for topic in topics - self._subscriptions.keys() - {""}:
             self._subscriptions[topic] = MatchedSubscription(
-                self._node, topic, [CameraInfo], self._listener(topic), group=self._lane
+                self._node, topic, [CameraInfo], partial(self._receive, topic), group=self._group
             )
             self._subscriptions[topic].match()
 
-    def _listener(self, topic: str) -> Callable[[CameraInfo], None]:
-        def listen(info: CameraInfo) -> None:
-            if topic == self._expected and topic not in self._infos:
-                self._chosen = ""  # It is late, but has the first claim.
-            self._infos[topic] = info
-            self._on_info()
-
-        return listen
+    def _receive(self, topic: str, info: CameraInfo) -> None:
+        if topic == self._expected and topic not in self._infos:
+            self._chosen = ""  # The expected topic is preferred, even if it comes late.
+        self._infos[topic] = info
+        self._on_info()

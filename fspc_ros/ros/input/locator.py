@@ -1,6 +1,7 @@
 """Where the sensor is and which way is up, from TF or an IMU."""
 
 from collections.abc import Callable
+from functools import partial
 
 from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
@@ -15,7 +16,7 @@ from fspc_ros.io.poses.imu import ImuGravity
 from fspc_ros.io.poses.locating import locate
 from fspc_ros.io.poses.tf import TransformPendingError, TransformTree
 from fspc_ros.ros.input.subscription import subscribe
-from fspc_ros.ros.output.object_frames import frame_prefix
+from fspc_ros.ros.output.detections import frame_prefix
 
 # As tf2 has them.
 DYNAMIC_TF_QOS = QoSProfile(depth=100)
@@ -23,7 +24,8 @@ STATIC_TF_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCA
 # A process that also sends clouds overruns its buffers now and then. A reliable reader would hold
 # back all later transforms until the lost one is resent, which takes Fast DDS up to three seconds.
 _LISTENING_QOS = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
-_TF_LEAD_SECONDS = 0.9  # TF that is further ahead of a cloud, after a jump back, is from before it.
+# When time jumps back, transforms further than this ahead of the cloud date from before the jump.
+_TF_LEAD_SECONDS = 0.9
 
 
 class Locator:
@@ -37,8 +39,8 @@ class Locator:
         self._own_frames = frame_prefix(node)
         self._last_frame, self._clock = "", StreamClock(0.0)
         self._expects_tf = True
-        subscribe(node, TFMessage, "/tf", _LISTENING_QOS, self._listener(static=False), group)
-        subscribe(node, TFMessage, "/tf_static", STATIC_TF_QOS, self._listener(static=True), group)
+        subscribe(node, TFMessage, "/tf", _LISTENING_QOS, partial(self._receive, False), group)
+        subscribe(node, TFMessage, "/tf_static", STATIC_TF_QOS, partial(self._receive, True), group)
 
     def follow(self, frame: str, stamp: float) -> None:
         """Take note of a new cloud. If the stamps have gone back, a bag has started over."""
@@ -57,12 +59,9 @@ class Locator:
         else:
             source = "the scene" if scan.up is None else "the IMU"
             self.state = f"no fixed frame: tracking in {scan.frame_id!r}, gravity from {source}"
-            self.state += self._why_unanchored(scan.frame_id) if not wanted_frame else ""
+            if not wanted_frame and (why := self.tree.why_unanchored(scan.frame_id)):
+                self.state += f". {why}"
         return scan
-
-    def _why_unanchored(self, frame: str) -> str:
-        why = self.tree.why_unanchored(frame)
-        return why and f". {why}"
 
     def _fixed_frame(self, scan: Scan, wanted: str, can_wait: bool) -> str | None:
         if wanted:
@@ -73,11 +72,8 @@ class Locator:
         self._expects_tf = False
         return found
 
-    def _listener(self, static: bool) -> Callable[[TFMessage], None]:
-        def listen(message: TFMessage) -> None:
-            for transform in message.transforms:
-                if not transform.child_frame_id.startswith(self._own_frames):
-                    self.tree.add(transform, static)
-            self._on_transforms()
-
-        return listen
+    def _receive(self, static: bool, message: TFMessage) -> None:
+        for transform in message.transforms:
+            if not transform.child_frame_id.startswith(self._own_frames):
+                self.tree.add(transform, static)
+        self._on_transforms()

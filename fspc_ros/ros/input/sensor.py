@@ -1,4 +1,4 @@
-"""The node's input: clouds or depth images, each handed on once it can be placed."""
+"""The node's input: clouds or depth images, each handed on once its pose is known."""
 
 from collections import deque
 from collections.abc import Callable
@@ -7,7 +7,6 @@ from time import monotonic
 from typing import Any
 
 import numpy as np
-from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, PointCloud2
 
@@ -21,81 +20,80 @@ from fspc_ros.io.poses.tf import TransformError
 from fspc_ros.ros.input.calibration import Calibration
 from fspc_ros.ros.input.locator import Locator
 from fspc_ros.ros.input.subscription import MatchedSubscription
-from fspc_ros.ros.runtime.lanes import steady_timer
-from fspc_ros.ros.runtime.notices import Notices
+from fspc_ros.ros.runtime.executors import GroupExecutor, steady_timer
+from fspc_ros.ros.runtime.log import ThrottledLog
 
 _MAX_WAITING = 64  # Clouds: bounds the memory that a long tf_timeout can take.
+_RETRY_SECONDS = 0.25  # Between checks for clouds that have waited too long.
 _NO_POINTS = np.empty((0, 3), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
-class Arrival:
+class ReceivedCloud:
     """A message with all that it takes to decode it, which is left to the worker."""
 
     message: Any
     received: float  # time.monotonic()
     camera_info: CameraInfo | None
-    placed: Scan  # All but its points; named after the topic.
+    located: Scan  # With its pose and up but no points yet, and named after the topic.
     settings: SensorSettings
 
 
-class Sensor:
-    """Its callbacks run in `lane` and never block: a cloud waits for TF in a queue.
+class SensorInput:
+    """Its callbacks run in `executor` and never block: a cloud waits for TF in a queue.
 
     It subscribes only while it is switched on, so that a paused node costs nothing.
-    `on_correction` hears, in the worker's thread, that earlier scans were wrong.
+    `on_correction` is called in the worker's thread when earlier scans prove to be wrong.
     """
 
     def __init__(
         self,
         node: Node,
         settings: SensorSettings,
-        notices: Notices,
-        deliver: Callable[[Arrival], None],
+        log: ThrottledLog,
+        deliver: Callable[[ReceivedCloud], None],
         on_correction: Callable[[str], None],
     ) -> None:
-        self.lane = lane = MutuallyExclusiveCallbackGroup()
-        self.locator = Locator(node, lane, on_transforms=self._release)
+        self.executor = GroupExecutor(node)
+        group = self.executor.group
+        self.locator = Locator(node, group, on_transforms=self._release)
         self.received = self.skipped = 0
         self.last_heard = monotonic()
         self.is_on = False
-        self._node, self._settings, self._notices, self._deliver = node, settings, notices, deliver
+        self._node, self._settings, self._log, self._deliver = node, settings, log, deliver
         self._waiting: deque[tuple[Any, float]] = deque()
         self._topic = ""
-        kinds = [PointCloud2, Image, CompressedImage]
-        self._clouds = MatchedSubscription(node, "", kinds, self._on_cloud, group=lane)
-        self._calibration = Calibration(node, lane, notices, on_info=self._release)
-        self._decoder = Decoder(lambda text: notices.info(f"Corrected: {text}"))
+        types = [PointCloud2, Image, CompressedImage]
+        self.subscription = MatchedSubscription(node, "", types, self._on_cloud, group=group)
+        self._calibration = Calibration(node, group, log, on_info=self._release)
+        self._decoder = Decoder(lambda text: log.info(f"Corrected: {text}"))
         self._on_correction = on_correction
         self._check: GravityCheck | None = None
-        self._imu = MatchedSubscription(node, "", [Imu], self.locator.imu.add, "best_effort", lane)
-        self._changed = node.create_guard_condition(self._resubscribe, lane)
-        steady_timer(node, 0.25, self._release, lane)
+        self._imu = MatchedSubscription(node, "", [Imu], self.locator.imu.add, "best_effort", group)
+        steady_timer(node, _RETRY_SECONDS, self._release, group)
 
     def configure(self, settings: SensorSettings) -> None:
         self._settings = settings
-        self._changed.trigger()
+        self.executor.create_task(self._resubscribe)
 
     def switch(self, on: bool) -> None:
         self.last_heard, self.is_on = monotonic(), on
-        self._changed.trigger()
+        self.executor.create_task(self._resubscribe)
 
-    def scan(self, arrival: Arrival) -> Scan:
+    def scan(self, cloud: ReceivedCloud) -> Scan:
         """Decode and check. This is the slow part, for the worker's thread."""
-        placed, settings = arrival.placed, arrival.settings
+        settings = cloud.settings
         xyz = self._decoder.points(
-            arrival.message, arrival.camera_info, placed.name, settings.depth_unit
+            cloud.message, cloud.camera_info, cloud.located.name, settings.depth_unit
         )
+        scan = replace(cloud.located, xyz=xyz)
         if not settings.check_gravity:
             self._check = None
-            return replace(placed, xyz=xyz)
+            return scan
         self._check = self._check or GravityCheck(
             self.locator.tree, self.locator.imu, self._on_correction
         )
-        return self._check.correct(replace(placed, xyz=xyz))
-
-    def explain_silence(self) -> str:
-        return self._clouds.explain_silence()
+        return self._check.correct(scan)
 
     def _resubscribe(self) -> None:
         settings = self._settings
@@ -104,10 +102,13 @@ class Sensor:
             self.skipped += len(self._waiting)
             self._waiting.clear()
             self._topic, self.last_heard = topic, monotonic()
-            self._notices.info(f"Listening on {topic}" if topic else "Paused")
-        self._clouds.reliability = settings.reliability
+            self._log.info(f"Listening on {topic}" if topic else "Paused")
+        self.subscription.reliability = settings.reliability
         self._calibration.follow(topic, settings.camera_info_topic)
-        for subscription, name in ((self._imu, settings.imu_topic), (self._clouds, settings.topic)):
+        for subscription, name in (
+            (self._imu, settings.imu_topic),
+            (self.subscription, settings.topic),
+        ):
             subscription.topic = name if topic else ""
             subscription.match()
 
@@ -130,7 +131,7 @@ class Sensor:
             try:
                 info = None if isinstance(message, PointCloud2) else self._calibration.of(message)
                 scan = self.locator.place(scan, self._settings.fixed_frame, can_wait)
-                self._deliver(Arrival(message, received, info, scan, self._settings))
+                self._deliver(ReceivedCloud(message, received, info, scan, self._settings))
             except FspcError as error:
                 if can_wait:
                     return
@@ -145,4 +146,4 @@ class Sensor:
             text += (
                 f" Raise tf_timeout if TF is slow; fixed_frame:={NO_FIXED_FRAME} does without it."
             )
-        self._notices.warn(text)
+        self._log.warn(text)

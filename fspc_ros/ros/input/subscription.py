@@ -8,10 +8,10 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription, SubscriptionEventCallbacks
 
-from fspc_ros.ros.runtime.lanes import steady_timer
+from fspc_ros.ros.runtime.executors import steady_timer
 
 _POLL_SECONDS = 0.25
-# Only a cushion for bursts: callbacks return at once, and the worker keeps the newest cloud.
+# Only a buffer for bursts: callbacks return at once, and the worker keeps the newest cloud.
 _DEPTH = 5
 
 
@@ -35,7 +35,7 @@ class MatchedSubscription:
         self._node, self._callback, self._group = node, callback, group
         self._types = {_type_name(kind): kind for kind in types}
         self._subscription: Subscription | None = None
-        self._terms: tuple[type, str, QoSProfile] | None = None
+        self._spec: tuple[type, str, QoSProfile] | None = None
         # Polled in the subscription's own group, so that it is never replaced while in use.
         self._timer = steady_timer(node, _POLL_SECONDS, self.match, group)
 
@@ -45,16 +45,16 @@ class MatchedSubscription:
 
     def match(self) -> None:
         """Subscribe anew if the publishers have changed. Call this only from the group's thread."""
-        terms = self._wanted_terms(self.topic)
-        if terms == self._terms:
+        spec = self._wanted_spec(self.topic)
+        if spec == self._spec:
             return
         if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
-        self._subscription, self._terms = None, terms
-        if terms is None:
+        self._subscription, self._spec = None, spec
+        if spec is None:
             return
         try:
-            self._subscription = subscribe(self._node, *terms, self._callback, self._group)
+            self._subscription = subscribe(self._node, *spec, self._callback, self._group)
         except RuntimeError as error:  # As when this node uses the topic with another type.
             self._node.get_logger().error(f"Cannot subscribe to {self.topic}: {error}")
 
@@ -93,7 +93,7 @@ class MatchedSubscription:
             return f"{text}: {offers}. reliability is forced to reliable: set it to auto."
         return f"{text}: {offers}. If it is sending, large messages may be getting lost in DDS."
 
-    def _wanted_terms(self, topic: str) -> tuple[type, str, QoSProfile] | None:
+    def _wanted_spec(self, topic: str) -> tuple[type, str, QoSProfile] | None:
         if not topic:
             return None
         found = self._node.get_publishers_info_by_topic(topic)

@@ -1,7 +1,7 @@
 """Arrays and boxes as ROS messages. Float fields take Python floats only, hence `tolist`."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -12,6 +12,7 @@ from std_msgs.msg import ColorRGBA, Header
 from fspc_ros.geometry.boxes import Box
 from fspc_ros.geometry.transforms import quaternion_of
 from fspc_ros.io.messages.pointcloud2 import encode
+from fspc_ros.mapping.snapshot import TrackedObject
 from fspc_ros.viewer.colors import label_color
 
 _MIN_EDGE = 0.01  # Metres. RViz warns of a box without thickness.
@@ -51,6 +52,10 @@ def box_poses(boxes: Sequence[Box]) -> list[Pose]:
         position.x, position.y, position.z = box.center.tolist()
         turn.x, turn.y, turn.z, turn.w = quaternion
     return poses
+
+
+def with_poses(objects: Sequence[TrackedObject]) -> Iterator[tuple[TrackedObject, Pose]]:
+    return zip(objects, box_poses([found.box for found in objects]), strict=True)
 
 
 def box_size(box: Box) -> Vector3:

@@ -15,10 +15,9 @@ from visualization_msgs.msg import MarkerArray
 from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping.snapshot import Snapshot
 from fspc_ros.ros.input.locator import DYNAMIC_TF_QOS
-from fspc_ros.ros.output.detections import detections, labelled_points
-from fspc_ros.ros.output.object_frames import frame_prefix, object_frames
+from fspc_ros.ros.output.detections import detections, frame_prefix, labelled_points, object_frames
 from fspc_ros.ros.runtime.worker import Worker
-from fspc_ros.ros.rviz.markers import Sketch
+from fspc_ros.ros.rviz.markers import MarkerBuilder
 
 _FRAMES_PERIOD = 0.1  # Seconds between updates of the objects' TF frames.
 
@@ -31,42 +30,44 @@ class Outputs:
         self._tf = node.create_publisher(TFMessage, "/tf", DYNAMIC_TF_QOS)
         self._frame_prefix = frame_prefix(node)
         self._frames_due = 0.0
-        self._sketch, self._audience = Sketch(), 0
-        self._drawing = Lock()
-        # A whole cloud takes half as long to pack as to recognise, which frames must not wait for.
-        self._painter: Worker[tuple[Snapshot, Scan, Header]] = Worker(
+        self._builder, self._marker_subscribers = MarkerBuilder(), 0
+        self._markers_lock = Lock()
+        # Packing a labelled cloud takes half a frame's time, so it has a thread of its own.
+        self._points_worker: Worker[tuple[Snapshot, Scan, Header]] = Worker(
             lambda frame: self._points.publish(labelled_points(*frame)), on_fault
         )
 
     def close(self) -> None:
-        self._painter.close()
+        self._points_worker.close()
 
-    def publish(self, view: Snapshot, scan: Scan, stamp: Time) -> None:
-        with self._drawing:
-            if self._count_audience():
-                header = Header(stamp=stamp, frame_id=view.frame_id)
-                self._markers.publish(self._sketch.update(view, header))
+    def publish(self, snapshot: Snapshot, scan: Scan, stamp: Time, with_tf: bool) -> None:
+        map_header = Header(stamp=stamp, frame_id=snapshot.frame_id)
+        with self._markers_lock:
+            if self._count_marker_subscribers():
+                self._markers.publish(self._builder.update(snapshot, map_header))
         header = Header(stamp=stamp, frame_id=scan.frame_id)
         if self._detections.get_subscription_count():
-            self._detections.publish(detections(view, scan, header))
+            self._detections.publish(detections(snapshot, scan, header))
         if self._points.get_subscription_count():
-            self._painter.submit((view, scan, header))
-
-    def publish_frames(self, view: Snapshot, stamp: Time) -> None:
-        if monotonic() >= self._frames_due:
+            self._points_worker.submit((snapshot, scan, header))
+        if with_tf and monotonic() >= self._frames_due:
             self._frames_due = monotonic() + _FRAMES_PERIOD
-            header = Header(stamp=stamp, frame_id=view.frame_id)
-            self._tf.publish(object_frames(view, header, self._frame_prefix))
+            self._tf.publish(object_frames(snapshot, map_header, self._frame_prefix))
 
-    def redraw(self, view: Snapshot) -> None:
-        """Show what has changed while no clouds come: a lesson, a loaded map, a new subscriber."""
-        with self._drawing:
-            if self._count_audience() and not self._sketch.is_current(view):
+    def redraw(self, snapshot: Snapshot) -> None:
+        """Show what has changed while no clouds come: labels, a loaded map, a new subscriber."""
+        with self._markers_lock:
+            if self._count_marker_subscribers() and not self._builder.is_current(snapshot):
                 # Stamp zero asks for the latest transform; the cloud's may have left RViz's buffer.
-                self._markers.publish(self._sketch.update(view, Header(frame_id=view.frame_id)))
+                self._markers.publish(
+                    self._builder.update(snapshot, Header(frame_id=snapshot.frame_id))
+                )
 
-    def _count_audience(self) -> int:
-        before, self._audience = self._audience, self._markers.get_subscription_count()
-        if self._audience != before:
-            self._sketch.start_over()
-        return self._audience
+    def _count_marker_subscribers(self) -> int:
+        before, self._marker_subscribers = (
+            self._marker_subscribers,
+            self._markers.get_subscription_count(),
+        )
+        if self._marker_subscribers != before:
+            self._builder.start_over()
+        return self._marker_subscribers

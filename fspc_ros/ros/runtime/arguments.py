@@ -1,4 +1,4 @@
-"""ROS's parameter syntax: writes it, and mends three traps before ROS parses the command line.
+"""ROS's parameter syntax: writes it, and avoids three traps before ROS parses the command line.
 
 `[0, 0.5]` is refused for mixing integers and floats. A section keyed by the bare node name is
 ignored under a namespace. And a section of a file can beat a `-p` that comes after it.
@@ -24,9 +24,9 @@ def parameter_arguments(values: Mapping[str, object]) -> list[str]:
     ]
 
 
-def mend(arguments: list[str], folder: str) -> list[str]:
-    """The command line to give to ROS. Mended copies of parameter files are put in `folder`."""
-    mended = list(arguments)
+def correct_arguments(arguments: list[str], folder: str) -> list[str]:
+    """The command line to give to ROS. Corrected copies of parameter files are put in `folder`."""
+    corrected = list(arguments)
     overrides: dict[str, yaml.Node] = {}
     for position in reversed(range(1, len(arguments))):
         flag, value = arguments[position - 1 : position + 1]
@@ -36,15 +36,15 @@ def mend(arguments: list[str], folder: str) -> list[str]:
                 raise InputError(f"{flag} {value} has no value: write name:=value, or name:='\"\"'")
             node = overrides.setdefault(name, _parse(text, name))
             if isinstance(node, yaml.SequenceNode):
-                mended[position] = f"{name}:={yaml.serialize(_uniform(node))}"
+                corrected[position] = f"{name}:={yaml.serialize(_ints_as_floats(node))}"
         elif flag == "--params-file":
             copy = Path(folder, f"{position}_{Path(value).name}")
-            copy.write_text(_mended_file(value, overrides), encoding="utf-8")
-            mended[position] = str(copy)
-    return mended
+            copy.write_text(_corrected_file(value, overrides), encoding="utf-8")
+            corrected[position] = str(copy)
+    return corrected
 
 
-def _mended_file(path: str, overrides: dict[str, yaml.Node]) -> str:
+def _corrected_file(path: str, overrides: dict[str, yaml.Node]) -> str:
     try:
         root = _parse(Path(path).read_bytes(), path)
     except OSError as error:
@@ -56,7 +56,7 @@ def _mended_file(path: str, overrides: dict[str, yaml.Node]) -> str:
         if empty := [key.value for key, value in section.value if value.tag == _NULL]:
             raise InputError(f'{path}: {empty[0]} has no value. For none, write {empty[0]}: ""')
         section.value = [
-            (key, _uniform(overrides.get(key.value, value))) for key, value in section.value
+            (key, _ints_as_floats(overrides.get(key.value, value))) for key, value in section.value
         ]
     for key, value in root.value:
         if "/" not in key.value and any(inner in found for _, inner in _items(value)):
@@ -88,7 +88,7 @@ def _parameter_sections(node: yaml.Node) -> list[yaml.Node]:
     ]
 
 
-def _uniform(node: yaml.Node) -> yaml.Node:
+def _ints_as_floats(node: yaml.Node) -> yaml.Node:
     if isinstance(node, yaml.SequenceNode) and any(item.tag == _FLOAT for item in node.value):
         for item in node.value:
             if item.tag == _INTEGER:

@@ -17,19 +17,23 @@ from typing import TYPE_CHECKING, NoReturn, Protocol
 from fspc_ros.errors import FspcError
 
 if TYPE_CHECKING:
-    from rclpy.callback_groups import CallbackGroup
     from rclpy.node import Node
+
+    from fspc_ros.ros.runtime.executors import GroupExecutor
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _POLL_SECONDS = 0.1
+# Where the work has executors of its own, the default one is left with parameters and /clock. A
+# simulator sends that at up to 1 kHz, and only the newest is needed.
+_DEFAULT_PAUSE_SECONDS = 0.01
 
 
 class Program(Protocol):
     """What runs on a node. Its constructor takes the node."""
 
     @property
-    def lanes(self) -> Sequence["CallbackGroup"]:
-        """Its own callback groups, which each get a thread."""
+    def executors(self) -> Sequence["GroupExecutor"]:
+        """Those of its own callback groups. `run` starts and closes them."""
 
     def close(self) -> None: ...
 
@@ -44,7 +48,7 @@ def run(name: str, program: str) -> NoReturn:
         signal.signal(number, lambda *_: exit_codes.put(0))
     threading.excepthook = lambda death: exit_codes.put(_report(death.exc_value))
     try:
-        gc.disable()  # Importing Numba would set off one fruitless collection after another.
+        gc.disable()  # Importing Numba would set off many collections that free nothing.
         # The node comes first, so that DDS finds its peers while the program is being imported.
         with _new_node(name) as node:
             running = resolve_name(program)(node)
@@ -65,12 +69,12 @@ def _new_node(name: str) -> Iterator["Node"]:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
-    from fspc_ros.ros.runtime.arguments import mend
+    from fspc_ros.ros.runtime.arguments import correct_arguments
     from fspc_ros.ros.runtime.dds import profile_environment
 
     os.environ.update(profile_environment())
     with TemporaryDirectory() as folder:
-        arguments = mend(sys.argv, folder)
+        arguments = correct_arguments(sys.argv, folder)
         try:
             rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:
@@ -79,22 +83,25 @@ def _new_node(name: str) -> Iterator["Node"]:
     try:
         yield node
     finally:
-        threading.excepthook = lambda _: None  # A slow worker may yet trip over the node's remains.
+        threading.excepthook = lambda _: None  # A slow worker may still use the destroyed node.
         node.destroy_node()
         rclpy.try_shutdown()
 
 
 def _serve(node: "Node", program: Program, exit_codes: SimpleQueue[int]) -> int:
-    from fspc_ros.ros.runtime.lanes import start_lanes
+    from fspc_ros.ros.runtime.executors import GroupExecutor
 
-    lanes = start_lanes(node, program.lanes, on_end=lambda: exit_codes.put(0))
-    while exit_codes.empty():
+    default = GroupExecutor(node, node.default_callback_group)
+    default.start(_DEFAULT_PAUSE_SECONDS if program.executors else 0.0)
+    for executor in program.executors:
+        executor.start()
+    while exit_codes.empty() and node.context.ok():
         # Polled: another thread may catch a signal, whose handler then waits for this one to run.
         time.sleep(_POLL_SECONDS)
-    for lane in lanes:
-        lane.close()
-    program.close()
-    return exit_codes.get()
+    code = exit_codes.get() if node.context.ok() else 0
+    for running in (default, *program.executors, program):
+        running.close()
+    return code
 
 
 def _report(error: BaseException | None) -> int:

@@ -39,7 +39,8 @@ class Parameters:
             for cls in self._classes
             for name, field in cls.model_json_schema()["properties"].items()
         }
-        # rclpy has no public way to tell a value that the user gave from a default.
+        # rclpy has no public list of the values that the user gave, which presets and the warning
+        # of misspelt names need. This attribute is the same from Humble to Kilted.
         overrides = node._parameter_overrides
         self._given = self._plain(list(overrides.values()))
         self._groups = self._validated(self._given)
@@ -48,7 +49,7 @@ class Parameters:
             descriptor = _descriptor(self._fields[name], read_only)
             node.declare_parameter(name, value, descriptor, ignore_override=True)
         self._warn_of_unknown(overrides)
-        self._following = False
+        self._applying_preset = False
         node.add_on_set_parameters_callback(self._on_set)
 
     def __getitem__(self, cls: type[Group]) -> Group:
@@ -82,7 +83,7 @@ class Parameters:
                 self._node.get_logger().warning(f"Ignoring the unknown parameter {name}{hint}")
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
-        if not self._following:
+        if not self._applying_preset:
             try:
                 self._apply(self._plain(parameters))
             except FspcError as error:
@@ -94,14 +95,14 @@ class Parameters:
         self._given, self._groups = self._given | changes, groups
         self.on_change()
         # A preset brings other values with it, which `ros2 param get` must show.
-        followers = [
+        implied = [
             Parameter(name, value=value)
             for name, value in self._values().items()
             if name not in changes and value != before[name]
         ]
-        self._following = True
-        self._node.set_parameters(followers)
-        self._following = False
+        self._applying_preset = True
+        self._node.set_parameters(implied)
+        self._applying_preset = False
 
 
 def _descriptor(field: dict[str, Any], read_only: bool) -> ParameterDescriptor:

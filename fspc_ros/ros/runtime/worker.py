@@ -1,4 +1,4 @@
-"""A thread that works on the newest item only, so that results never describe the past."""
+"""A thread that works on the newest item only, so that latency stays low under load."""
 
 import traceback
 from collections.abc import Callable
@@ -15,8 +15,8 @@ _FAULTS_IN_A_ROW = 10
 class Worker(Generic[Item]):
     """Calls `prepare` once, then `work` on each item that no newer one has replaced.
 
-    An item whose work raises is skipped, and `on_fault` hears why. Bad input is skipped for ever;
-    a run of other faults kills the thread, and with it the node.
+    An item whose work raises is skipped, and `on_fault` gets the reason. Bad input is never fatal,
+    but a run of other faults kills the thread, and with it the node.
     """
 
     def __init__(

@@ -13,16 +13,17 @@ from fspc_ros.errors import InputError
 from fspc_ros.fewshot.labels import Spellings, clean_label
 from fspc_ros.io.messages.headers import frame_of
 from fspc_ros.mapping.perception import Perception
-from fspc_ros.ros.runtime.lanes import steady_timer
+from fspc_ros.ros.runtime.executors import steady_timer
 from fspc_ros.ros.runtime.parameters import Parameters
 from fspc_ros.ros.rviz.hints import Hints
-from fspc_ros.ros.rviz.menus import Entry, Menus
-from fspc_ros.ros.services.requests import Requests
-from fspc_ros.ros.services.teaching import Teaching
+from fspc_ros.ros.rviz.menus import MenuAction, Menus
+from fspc_ros.ros.services.registry import ServiceRegistry
+from fspc_ros.ros.services.teaching import TeachingServices
 
-# Every menu lists every label, so their product is bounded. Publish Point reaches the rest.
+# Every menu lists every label, so both counts are limited. Publish Point reaches the rest.
 _MAX_MENUS = 100
 _MAX_MENU_LABELS = 50
+_MENU_PERIOD, _SUGGESTION_PERIOD = 0.5, 2.0  # Seconds between updates.
 
 
 class RvizTeaching:
@@ -30,20 +31,20 @@ class RvizTeaching:
         self,
         node: Node,
         parameters: Parameters,
-        requests: Requests,
+        services: ServiceRegistry,
         perception: Perception,
-        teaching: Teaching,
+        teaching: TeachingServices,
     ) -> None:
-        self._node, self._parameters, self._requests = node, parameters, requests
+        self._node, self._parameters, self._services = node, parameters, services
         self._perception, self._teaching = perception, teaching
         self._hints = Hints(node, perception)
-        self._menus = Menus(node, requests.lane, self._on_select)
+        self._menus = Menus(node, services.group, self._on_select)
         node.create_subscription(
-            PointStamped, "clicked_point", self._on_click, 5, callback_group=requests.lane
+            PointStamped, "clicked_point", self._on_click, 5, callback_group=services.group
         )
-        node.create_subscription(String, "~/label", self._on_label, 5)  # In the parameters' lane.
-        steady_timer(node, 0.5, self._show_menus, requests.lane)
-        steady_timer(node, 2.0, self._show_suggestions, requests.lane)
+        node.create_subscription(String, "~/label", self._on_label, 5)  # In the default group.
+        steady_timer(node, _MENU_PERIOD, self._show_menus, services.group)
+        steady_timer(node, _SUGGESTION_PERIOD, self._show_suggestions, services.group)
 
     @property
     def _label(self) -> str:
@@ -58,22 +59,22 @@ class RvizTeaching:
     def _on_click(self, click: PointStamped) -> None:
         position = np.array([click.point.x, click.point.y, click.point.z])
         self._act(
-            lambda: self._teaching.name_point(self._need_label(), click), frame_of(click), position
+            lambda: self._teaching.teach_point(self._need_label(), click), frame_of(click), position
         )
 
-    def _on_select(self, number: int, choice: Entry | str) -> None:
-        teaching, view = self._teaching, self._perception.view()
-        actions: dict[Entry | str, Callable[[], str]] = {
-            Entry.NAME_AS: lambda: teaching.name_object(self._need_label(), number),
-            Entry.CORRECT: lambda: teaching.confirm(number),
-            Entry.NOT_THAT: lambda: teaching.reject(number),
-            Entry.FORGET: lambda: teaching.forget(number),
-            Entry.UNDO: teaching.undo,
-            Entry.REDO: teaching.redo,
+    def _on_select(self, object_id: int, choice: MenuAction | str) -> None:
+        teaching, snapshot = self._teaching, self._perception.view()
+        actions: dict[MenuAction | str, Callable[[], str]] = {
+            MenuAction.NAME_AS: lambda: teaching.teach_object(self._need_label(), object_id),
+            MenuAction.CORRECT: lambda: teaching.confirm(object_id),
+            MenuAction.NOT_THAT: lambda: teaching.reject(object_id),
+            MenuAction.FORGET: lambda: teaching.forget(object_id),
+            MenuAction.UNDO: self._perception.undo,
+            MenuAction.REDO: self._perception.redo,
         }
-        action = actions.get(choice, lambda: teaching.name_object(str(choice), number))
-        position = next((o.box.center for o in view.objects if o.id == number), np.zeros(3))
-        self._act(action, view.frame_id, position)
+        action = actions.get(choice, lambda: teaching.teach_object(str(choice), object_id))
+        position = next((o.box.center for o in snapshot.objects if o.id == object_id), np.zeros(3))
+        self._act(action, snapshot.frame_id, position)
 
     def _need_label(self) -> str:
         if not self._label:
@@ -82,14 +83,14 @@ class RvizTeaching:
         return self._label
 
     def _act(self, action: Callable[[], str], frame: str, position: np.ndarray) -> None:
-        success, text = self._requests.attempt(action)
+        success, text = self._services.attempt(action)
         if success:
             self._node.get_logger().info(text)
         self._hints.show_outcome(success, text, frame, position)
         self._show_menus()
 
     def _show_menus(self) -> None:
-        if self._menus.is_watched:
+        if self._menus.has_subscribers:
             known = [str(label) for label in self._perception.teacher.classifier.classes]
             current = self._label and Spellings(known).of(self._label)
             labels = list(dict.fromkeys(filter(None, [current, *known])))[:_MAX_MENU_LABELS]

@@ -15,6 +15,7 @@ _DONE = ColorRGBA(r=0.3, g=0.95, b=0.4, a=1.0)
 _REFUSED = ColorRGBA(r=1.0, g=0.3, b=0.25, a=1.0)
 _ASKING = ColorRGBA(r=1.0, g=0.8, b=0.1, a=1.0)
 _OUTCOME_SECONDS = 5
+_OUTCOME_COLUMNS = 40
 _OUTCOME_HEIGHT = 0.06  # Metres.
 
 
@@ -27,12 +28,8 @@ class Hints:
     def show_outcome(self, success: bool, text: str, frame: str, position: np.ndarray) -> None:
         marker = _text(frame, "outcome", 0, _DONE if success else _REFUSED)
         marker.lifetime = Duration(sec=_OUTCOME_SECONDS)
-        write(
-            marker,
-            np.nan_to_num(position, posinf=0, neginf=0),
-            textwrap.fill(text, 40),
-            _OUTCOME_HEIGHT,
-        )
+        position = np.nan_to_num(position, posinf=0, neginf=0)
+        write(marker, position, textwrap.fill(text, _OUTCOME_COLUMNS), _OUTCOME_HEIGHT)
         self._outcome.publish(marker)
 
     def show_suggestions(self, count: int) -> None:

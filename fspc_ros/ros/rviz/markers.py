@@ -11,81 +11,84 @@ from visualization_msgs.msg import Marker, MarkerArray
 from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.geometry.boxes import BOX_EDGES, Box
 from fspc_ros.mapping.snapshot import Snapshot, TrackedObject
-from fspc_ros.ros.output.messages import box_poses, color_of
+from fspc_ros.ros.output.messages import color_of, with_poses
 
 BOXES, LABELS = "boxes", "labels"
 _CORNER_SIGNS = list(product((-0.5, 0.5), repeat=3))  # In the order of `Box.corners`.
 _LINE_ENDS = BOX_EDGES.ravel().tolist()
 _REMEMBERED_ALPHA = 0.4
-# A slow RViz loses arrays, so nothing is said only once: a deletion is repeated in this many
-# arrays, and each array repeats this many of the objects that are out of sight.
+# A slow RViz loses arrays, so everything is sent more than once: a deletion is repeated in this
+# many arrays, and each array repeats this many of the objects that are out of sight.
 _DELETE_REPEATS = 10
-_REMINDERS = 10
+_HIDDEN_REPEATS = 10
 
 
-class Sketch:
+class MarkerBuilder:
     """Builds arrays that hold what has changed, so that a large map costs a frame nothing."""
 
     def __init__(self) -> None:
-        self._drawings: dict[int, _Drawing] = {}
+        self._shown: dict[int, _ObjectMarkers] = {}
         self._deleted: deque[set[int]] = deque(maxlen=_DELETE_REPEATS)
         self._frame: str | None = None
         self._turn = 0
 
     def start_over(self) -> None:
-        """Make the next array a whole picture, as a new subscriber needs."""
+        """Put every object in the next array, as a new subscriber needs."""
         self._frame = None
 
-    def is_current(self, view: Snapshot) -> bool:
-        shown = {number: drawing.state for number, drawing in self._drawings.items()}
-        return self._frame == view.frame_id and shown == {o.id: _state(o) for o in view.objects}
+    def is_current(self, snapshot: Snapshot) -> bool:
+        shown = {object_id: markers.state for object_id, markers in self._shown.items()}
+        return self._frame == snapshot.frame_id and shown == {
+            o.id: _state(o) for o in snapshot.objects
+        }
 
-    def update(self, view: Snapshot, header: Header) -> MarkerArray:
+    def update(self, snapshot: Snapshot, header: Header) -> MarkerArray:
         """Deletions first, and each (ns, id) once. The markers are reused by the next call."""
-        markers = self._deletions(view, header)
-        stale = self._stale(view)
-        for found, pose in zip(stale, box_poses([found.box for found in stale]), strict=True):
-            if found.id not in self._drawings:
-                self._drawings[found.id] = _Drawing(found.id)
-            markers += self._drawings[found.id].redraw(found, pose, header)
+        markers = self._deletions(snapshot, header)
+        for found, pose in with_poses(self._stale(snapshot)):
+            if found.id not in self._shown:
+                self._shown[found.id] = _ObjectMarkers(found.id)
+            markers += self._shown[found.id].redraw(found, pose, header)
         return MarkerArray(markers=markers)
 
-    def _deletions(self, view: Snapshot, header: Header) -> list[Marker]:
-        if view.frame_id != self._frame:
-            self._frame = view.frame_id
-            self._drawings.clear()
+    def _deletions(self, snapshot: Snapshot, header: Header) -> list[Marker]:
+        if snapshot.frame_id != self._frame:
+            self._frame = snapshot.frame_id
+            self._shown.clear()
             self._deleted.clear()
             return [Marker(header=header, action=Marker.DELETEALL)]
-        present = {found.id for found in view.objects}
-        self._deleted.append(self._drawings.keys() - present)
-        for number in self._deleted[-1]:
-            del self._drawings[number]
+        present = {found.id for found in snapshot.objects}
+        self._deleted.append(self._shown.keys() - present)
+        for object_id in self._deleted[-1]:
+            del self._shown[object_id]
         return [
-            Marker(header=header, ns=namespace, id=number, action=Marker.DELETE)
-            for number in set().union(*self._deleted) - present
+            Marker(header=header, ns=namespace, id=object_id, action=Marker.DELETE)
+            for object_id in set().union(*self._deleted) - present
             for namespace in (BOXES, LABELS)
         ]
 
-    def _stale(self, view: Snapshot) -> list[TrackedObject]:
+    def _stale(self, snapshot: Snapshot) -> list[TrackedObject]:
         stale: list[TrackedObject] = []
-        resting: list[TrackedObject] = []
-        for found in view.objects:
-            drawing = self._drawings.get(found.id)
-            same = not found.visible and drawing and drawing.state == _state(found)
-            (resting if same else stale).append(found)
-        self._turn = self._turn + _REMINDERS if self._turn + _REMINDERS < len(resting) else 0
-        return stale + resting[self._turn : self._turn + _REMINDERS]
+        unchanged: list[TrackedObject] = []
+        for found in snapshot.objects:
+            markers = self._shown.get(found.id)
+            same = not found.visible and markers and markers.state == _state(found)
+            (unchanged if same else stale).append(found)
+        self._turn = (
+            self._turn + _HIDDEN_REPEATS if self._turn + _HIDDEN_REPEATS < len(unchanged) else 0
+        )
+        return stale + unchanged[self._turn : self._turn + _HIDDEN_REPEATS]
 
 
-class _Drawing:
+class _ObjectMarkers:
     """The two markers of an object. Changing a message is far quicker than making one."""
 
-    def __init__(self, number: int) -> None:
+    def __init__(self, object_id: int) -> None:
         self.state: tuple[object, ...] = ()
         self._corners = [Point() for _ in _CORNER_SIGNS]
         ends = [self._corners[corner] for corner in _LINE_ENDS]
-        self._box = Marker(ns=BOXES, id=number, type=Marker.LINE_LIST, points=ends)
-        self._caption = Marker(ns=LABELS, id=number, type=Marker.TEXT_VIEW_FACING)
+        self._box = Marker(ns=BOXES, id=object_id, type=Marker.LINE_LIST, points=ends)
+        self._caption = Marker(ns=LABELS, id=object_id, type=Marker.TEXT_VIEW_FACING)
 
     def redraw(self, found: TrackedObject, pose: Pose, header: Header) -> list[Marker]:
         box, caption = self._box, self._caption

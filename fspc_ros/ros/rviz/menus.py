@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Pose
@@ -22,12 +23,13 @@ from visualization_msgs.srv import GetInteractiveMarkers
 from fspc_ros.fewshot.bank.journal import History
 from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.mapping.snapshot import TrackedObject
-from fspc_ros.ros.output.messages import box_poses, box_size, color_of
+from fspc_ros.ros.output.messages import box_size, color_of, with_poses
 
+_BODY_ALPHA = 0.12
 _RESIZE_SHARE = 0.2  # Sending a marker anew closes its menu, so small changes of size wait.
 
 
-class Entry(IntEnum):
+class MenuAction(IntEnum):
     """Menu entry ids. The labels follow, and each keeps its id while the node runs."""
 
     NAME_AS = 1
@@ -39,10 +41,10 @@ class Entry(IntEnum):
 
 
 class Menus:
-    """`on_select` gets an object's id, and an `Entry` or a label. Use it from `group` only."""
+    """`on_select` gets an object's id, and an `MenuAction` or a label. Use it from `group` only."""
 
     def __init__(
-        self, node: Node, group: CallbackGroup, on_select: Callable[[int, Entry | str], None]
+        self, node: Node, group: CallbackGroup, on_select: Callable[[int, MenuAction | str], None]
     ) -> None:
         self._on_select = on_select
         self._server_id = node.get_fully_qualified_name()
@@ -54,7 +56,11 @@ class Menus:
         self._label_ids: dict[str, int] = {}
         self._updates = node.create_publisher(InteractiveMarkerUpdate, "~/menus/update", 100)
         node.create_subscription(
-            InteractiveMarkerFeedback, "~/menus/feedback", self._hear, 100, callback_group=group
+            InteractiveMarkerFeedback,
+            "~/menus/feedback",
+            self._on_feedback,
+            100,
+            callback_group=group,
         )
         node.create_service(
             GetInteractiveMarkers,
@@ -64,7 +70,7 @@ class Menus:
         )
 
     @property
-    def is_watched(self) -> bool:
+    def has_subscribers(self) -> bool:
         return self._updates.get_subscription_count() > 0
 
     def show(
@@ -75,7 +81,7 @@ class Menus:
         if (labels, steps) != (self._labels, self._next):
             self._labels, self._next, self._built_for = labels, steps, {}
         for label in labels:
-            self._label_ids.setdefault(label, len(Entry) + 1 + len(self._label_ids))
+            self._label_ids.setdefault(label, len(MenuAction) + 1 + len(self._label_ids))
         update = InteractiveMarkerUpdate(
             server_id=self._server_id, type=InteractiveMarkerUpdate.UPDATE
         )
@@ -83,7 +89,7 @@ class Menus:
         for name in update.erases:
             del self._markers[name]
             self._built_for.pop(name, None)
-        for found, pose in zip(objects, box_poses([o.box for o in objects]), strict=True):
+        for found, pose in with_poses(objects):
             self._place(found, pose, frame, update)
         if update.markers or update.poses or update.erases:
             update.seq_num = self._sequence = self._sequence + 1
@@ -108,7 +114,7 @@ class Menus:
 
     def _marker(self, found: TrackedObject, pose: Pose, frame: str) -> InteractiveMarker:
         body = Marker(
-            type=Marker.CUBE, scale=box_size(found.box), color=color_of(found.label, 0.12)
+            type=Marker.CUBE, scale=box_size(found.box), color=color_of(found.label, _BODY_ALPHA)
         )
         control = InteractiveMarkerControl(
             interaction_mode=InteractiveMarkerControl.MENU, always_visible=True, markers=[body]
@@ -123,37 +129,42 @@ class Menus:
         )
 
     def _entries(self, label: str) -> list[MenuEntry]:
-        titles = {Entry.NAME_AS: "Name as" if self._labels else "Name as (set the label first)"}
+        titles = {
+            MenuAction.NAME_AS: "Name as" if self._labels else "Name as (set the label first)"
+        }
         if label != UNKNOWN:
-            titles[Entry.CORRECT] = f"Correct: it is {_plain(label)}"
-            titles[Entry.NOT_THAT] = f"Not that: it is no {_plain(label)}"
-        titles[Entry.FORGET] = "Forget this"
-        for entry, steps in ((Entry.UNDO, self._next.undo), (Entry.REDO, self._next.redo)):
+            titles[MenuAction.CORRECT] = f"Correct: it is {_escaped(label)}"
+            titles[MenuAction.NOT_THAT] = f"Not that: it is no {_escaped(label)}"
+        titles[MenuAction.FORGET] = "Forget this"
+        for entry, steps in (
+            (MenuAction.UNDO, self._next.undo),
+            (MenuAction.REDO, self._next.redo),
+        ):
             if steps:
-                titles[entry] = f"{entry.name.title()}: {_plain(steps[0])}"
+                titles[entry] = f"{entry.name.title()}: {_escaped(steps[0])}"
         return [MenuEntry(id=int(entry), title=title) for entry, title in titles.items()] + [
-            MenuEntry(id=self._label_ids[known], parent_id=int(Entry.NAME_AS), title=_plain(known))
+            MenuEntry(
+                id=self._label_ids[known], parent_id=int(MenuAction.NAME_AS), title=_escaped(known)
+            )
             for known in self._labels
         ]
 
-    def _get(
-        self, _: GetInteractiveMarkers.Request, response: GetInteractiveMarkers.Response
-    ) -> GetInteractiveMarkers.Response:
+    def _get(self, _: Any, response: Any) -> Any:
         response.sequence_number, response.markers = self._sequence, list(self._markers.values())
         return response
 
-    def _hear(self, feedback: InteractiveMarkerFeedback) -> None:
+    def _on_feedback(self, feedback: InteractiveMarkerFeedback) -> None:
         # One click also sends pose and mouse events.
         if feedback.event_type != InteractiveMarkerFeedback.MENU_SELECT:
             return
-        choices: dict[int, Entry | str] = {
+        choices: dict[int, MenuAction | str] = {
             number: label for label, number in self._label_ids.items()
         }
-        choices |= {int(entry): entry for entry in Entry}
+        choices |= {int(entry): entry for entry in MenuAction}
         if feedback.marker_name.isdecimal() and feedback.menu_entry_id in choices:
             self._on_select(int(feedback.marker_name), choices[feedback.menu_entry_id])
 
 
-def _plain(label: str) -> str:
+def _escaped(label: str) -> str:
     """Qt takes & for a shortcut, and RViz a leading [x] for a check box."""
     return " " * label.startswith("[") + label.replace("&", "&&")

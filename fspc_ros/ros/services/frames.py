@@ -14,24 +14,24 @@ def is_given(point: PointStamped) -> bool:
     return bool(point.header.frame_id or point.point.x or point.point.y or point.point.z)
 
 
-def point_in_map(point: PointStamped, view: Snapshot, tree: TransformTree) -> np.ndarray:
+def point_in_map(point: PointStamped, snapshot: Snapshot, tree: TransformTree) -> np.ndarray:
     """By the latest transform, since RViz stamps a click by its own clock. No frame: the map's."""
     xyz = np.array([point.point.x, point.point.y, point.point.z])
     if not np.isfinite(xyz).all():
         raise InputError(f"the point {xyz.tolist()} is not finite")
-    if not view.frame_id and view.scan is None:
+    if not snapshot.frame_id and snapshot.scan is None:
         raise InputError("no cloud has been processed yet")
-    return transform(tree.lookup(view.frame_id, frame_of(point) or view.frame_id), xyz)
+    return transform(tree.lookup(snapshot.frame_id, frame_of(point) or snapshot.frame_id), xyz)
 
 
-def up_in(frame: str, view: Snapshot, tree: TransformTree) -> np.ndarray | None:
+def up_in(frame: str, snapshot: Snapshot, tree: TransformTree) -> np.ndarray | None:
     """Which way is up for an object's cloud. None if nothing tells, and z must be."""
     if not frame:
         return None
     try:
-        if fixed_frame := None if view.anchored else tree.fixed_frame(frame):
+        if fixed_frame := None if snapshot.anchored else tree.fixed_frame(frame):
             return tree.lookup(fixed_frame, frame)[2, :3]
-        return tree.lookup(frame, view.frame_id)[:3, :3] @ view.up
+        return tree.lookup(frame, snapshot.frame_id)[:3, :3] @ snapshot.up
     except TransformError as error:
         if "optical" in frame:
             raise InputError(f"z is not up in {frame!r}, and there is {error}") from None

@@ -1,5 +1,6 @@
-"""The services that ask the object map, and keep it in files."""
+"""The services that query the object map, and keep it in files."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,35 +11,37 @@ from fspc_ros.io.poses.tf import TransformTree
 from fspc_ros.mapping.perception import Perception
 from fspc_ros.mapping.snapshot import TrackedObject
 from fspc_ros.msg import MapObject
-from fspc_ros.ros.output.messages import box_poses, box_size, time_message
+from fspc_ros.ros.output.messages import box_size, time_message, with_poses
 from fspc_ros.ros.services.frames import is_given, point_in_map
-from fspc_ros.ros.services.requests import Requests
+from fspc_ros.ros.services.registry import Handler, ServiceRegistry
 from fspc_ros.srv import FindObjects, MapFile, SuggestObjects
 
 
 class MapServices:
-    def __init__(self, requests: Requests, perception: Perception, tree: TransformTree) -> None:
+    def __init__(
+        self, services: ServiceRegistry, perception: Perception, tree: TransformTree
+    ) -> None:
         self._perception, self._tree = perception, tree
-        requests.serve("find_objects", FindObjects, self._find)
-        requests.serve("suggest", SuggestObjects, self._suggest)
-        requests.serve("save_map", MapFile, self._save)
-        requests.serve("load_map", MapFile, self._load)
-        requests.serve("export_map", MapFile, self._export)
-        requests.serve("clear_map", Trigger, self._clear)
+        services.add("find_objects", FindObjects, self._find)
+        services.add("suggest", SuggestObjects, self._suggest)
+        services.add("save_map", MapFile, _on_file(perception.save, "saved", "to"))
+        services.add("load_map", MapFile, _on_file(perception.load, "loaded", "from"))
+        services.add("export_map", MapFile, _on_file(perception.export, "exported", "to"))
+        services.add("clear_map", Trigger, self._clear)
 
     def _find(self, request: Any, response: Any) -> str:
         self._perception.refresh(wait=0)  # so that a script can ask right after `fspc teach`
-        view = self._perception.view()
-        near = point_in_map(request.near, view, self._tree) if is_given(request.near) else None
+        snapshot = self._perception.view()
+        near = point_in_map(request.near, snapshot, self._tree) if is_given(request.near) else None
         return self._answer(self._perception.find(request.label, near), response)
 
     def _suggest(self, request: Any, response: Any) -> str:
         return self._answer(self._perception.suggest(request.count), response)
 
     def _answer(self, objects: list[TrackedObject], response: Any) -> str:
-        view = self._perception.view()
-        response.header.frame_id = view.frame_id
-        response.header.stamp = time_message(view.scan.stamp if view.scan else 0.0)
+        snapshot = self._perception.view()
+        response.header.frame_id = snapshot.frame_id
+        response.header.stamp = time_message(snapshot.scan.stamp if snapshot.scan else 0.0)
         response.objects = [
             MapObject(
                 id=found.id,
@@ -48,28 +51,20 @@ class MapServices:
                 size=box_size(found.box),
                 visible=found.visible,
             )
-            for found, pose in zip(objects, box_poses([o.box for o in objects]), strict=True)
+            for found, pose in with_poses(objects)
         ]
-        return f"{len(objects)} of the map's {len(view.objects)} object(s)"
-
-    def _save(self, request: Any, _: Any) -> str:
-        count = self._perception.save(path := _path(request))
-        return f"saved {count} object(s) to {path}"
-
-    def _load(self, request: Any, _: Any) -> str:
-        count = self._perception.load(path := _path(request))
-        return f"loaded {count} object(s) from {path}"
-
-    def _export(self, request: Any, _: Any) -> str:
-        count = self._perception.export(path := _path(request))
-        return f"exported {count} object(s) to {path}"
+        return f"{len(objects)} of the map's {len(snapshot.objects)} object(s)"
 
     def _clear(self, *_: Any) -> str:
         self._perception.reset()
         return "forgot what the sensor has shown; the bank and a loaded map stay"
 
 
-def _path(request: Any) -> Path:
-    if not request.path:
-        raise InputError("the path is empty")
-    return Path(request.path).expanduser().absolute()
+def _on_file(action: Callable[[Path], int], verb: str, preposition: str) -> Handler:
+    def handle(request: Any, _: Any) -> str:
+        if not request.path:
+            raise InputError("the path is empty")
+        path = Path(request.path).expanduser().absolute()
+        return f"{verb} {action(path)} object(s) {preposition} {path}"
+
+    return handle

@@ -15,7 +15,7 @@ from fspc_ros.mapping.perception import Perception
 from fspc_ros.msg import Exemplar
 from fspc_ros.ros.output.messages import time_message
 from fspc_ros.ros.services.frames import is_given, point_in_map, up_in
-from fspc_ros.ros.services.requests import Requests
+from fspc_ros.ros.services.registry import ServiceRegistry
 from fspc_ros.srv import (
     AddExemplar,
     GetHistory,
@@ -26,41 +26,41 @@ from fspc_ros.srv import (
 )
 
 
-class Teaching:
-    def __init__(self, requests: Requests, perception: Perception, tree: TransformTree) -> None:
+class TeachingServices:
+    def __init__(
+        self, services: ServiceRegistry, perception: Perception, tree: TransformTree
+    ) -> None:
         self._perception, self._teacher, self._tree = perception, perception.teacher, tree
-        requests.serve("add_exemplar", AddExemplar, self._add)
-        requests.serve("list_exemplars", ListExemplars, self._list)
-        requests.serve("rename_label", RenameLabel, self._rename)
-        requests.serve("remove_exemplars", RemoveExemplars, self._remove)
-        requests.serve("reject_object", ObjectAction, lambda ask, _: self.reject(ask.object_id))
-        requests.serve("forget_object", ObjectAction, lambda ask, _: self.forget(ask.object_id))
-        requests.serve("undo", Trigger, lambda *_: self.undo())
-        requests.serve("redo", Trigger, lambda *_: self.redo())
-        requests.serve("get_history", GetHistory, self._history)
-        requests.serve("adapt", Trigger, lambda *_: self._adapt())
+        services.add("add_exemplar", AddExemplar, self._add)
+        services.add("list_exemplars", ListExemplars, self._list)
+        services.add("rename_label", RenameLabel, self._rename)
+        services.add("remove_exemplars", RemoveExemplars, self._remove)
+        services.add(
+            "reject_object", ObjectAction, lambda request, _: self.reject(request.object_id)
+        )
+        services.add(
+            "forget_object", ObjectAction, lambda request, _: self.forget(request.object_id)
+        )
+        services.add("undo", Trigger, lambda *_: perception.undo())
+        services.add("redo", Trigger, lambda *_: perception.redo())
+        services.add("get_history", GetHistory, self._history)
+        services.add("adapt", Trigger, self._adapt)
 
-    def name_object(self, label: str, number: int) -> str:
-        return _told(self._perception.teach_object(label, number))
+    def teach_object(self, label: str, object_id: int) -> str:
+        return _summary(self._perception.teach_object(label, object_id))
 
-    def name_point(self, label: str, point: PointStamped) -> str:
-        return _told(self._teach_point(label, point))
+    def teach_point(self, label: str, point: PointStamped) -> str:
+        return _summary(self._store_point(label, point))
 
-    def confirm(self, number: int) -> str:
-        return _told(self._perception.confirm(number))
+    def confirm(self, object_id: int) -> str:
+        return _summary(self._perception.confirm(object_id))
 
-    def reject(self, number: int) -> str:
-        return f"object {number} is not '{self._perception.reject(number).label}'"
+    def reject(self, object_id: int) -> str:
+        return f"object {object_id} is not '{self._perception.reject(object_id).label}'"
 
-    def forget(self, number: int) -> str:
-        self._perception.forget(number)
-        return f"forgot object {number}"
-
-    def undo(self) -> str:
-        return self._perception.undo()
-
-    def redo(self) -> str:
-        return self._perception.redo()
+    def forget(self, object_id: int) -> str:
+        self._perception.forget(object_id)
+        return f"forgot object {object_id}"
 
     def _history(self, _: Any, response: Any) -> str:
         self._perception.refresh()
@@ -76,17 +76,17 @@ class Teaching:
         if by_id:
             lesson = self._perception.teach_object(request.label, request.object_id)
         elif by_point:
-            lesson = self._teach_point(request.label, request.point)
+            lesson = self._store_point(request.label, request.point)
         else:
-            lesson = self._teach_cloud(request.label, request.cloud)
+            lesson = self._store_cloud(request.label, request.cloud)
         response.exemplar_ids = lesson.exemplar_ids
-        return _told(lesson)
+        return _summary(lesson)
 
-    def _teach_point(self, label: str, point: PointStamped) -> Lesson:
+    def _store_point(self, label: str, point: PointStamped) -> Lesson:
         xyz = point_in_map(point, self._perception.view(), self._tree)
         return self._perception.teach_point(label, xyz)
 
-    def _teach_cloud(self, label: str, cloud: PointCloud2) -> Lesson:
+    def _store_cloud(self, label: str, cloud: PointCloud2) -> Lesson:
         up = up_in(frame_of(cloud), self._perception.view(), self._tree)
         return self._perception.teach_cloud(label, decode(cloud), up)
 
@@ -112,12 +112,12 @@ class Teaching:
     def _remove(self, request: Any, _: Any) -> str:
         return f"removed {self._teacher.remove(request.label, request.exemplar_ids)} exemplar(s)"
 
-    def _adapt(self) -> str:
+    def _adapt(self, *_: Any) -> str:
         gains = ", ".join(f"{label}: {count}" for label, count in self._perception.adapt().items())
         return f"model-labelled exemplars added: {gains or 'none'}"
 
 
-def _told(lesson: Lesson) -> str:
+def _summary(lesson: Lesson) -> str:
     what = "the cloud" if lesson.object_id is None else f"object {lesson.object_id}"
     name = f"'{lesson.label}'{in_place_of(lesson.corrected)}"
     return f"taught {what} as {name} from {len(lesson.exemplar_ids)} view(s)"

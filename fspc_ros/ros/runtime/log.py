@@ -1,4 +1,4 @@
-"""A log that says each thing once in a while, however often it happens."""
+"""A log that throttles each warning separately, and knows which ones still hold."""
 
 import re
 from threading import Lock
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rclpy.node import Node
 
 _REPEAT_SECONDS = 10.0
-_CURRENT_SECONDS = 2.0
+_CURRENT_SECONDS = 2.0  # A warning holds for this long after it last occurred.
 _MAX_KINDS = 10  # Of warning in one period.
 
 
@@ -18,7 +18,7 @@ class _Warning(NamedTuple):
     latest: float
 
 
-class Notices:
+class ThrottledLog:
     """Any thread may call. Warnings that differ only in their numbers count as one."""
 
     def __init__(self, node: Node) -> None:

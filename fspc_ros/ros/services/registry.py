@@ -1,30 +1,31 @@
-"""Runs what users ask for, on a lane of its own. Every request gets an answer, and a reason."""
+"""Adds services to the node, and runs them in one thread. Every request gets an answer."""
 
 import traceback
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 
 from fspc_ros.errors import FspcError
+from fspc_ros.ros.runtime.executors import GroupExecutor
+
+# Takes the request and the response. It returns the `message`, or refuses with an `FspcError`.
+Handler = Callable[[Any, Any], str]
 
 
-class Requests:
-    """An action returns a sentence on what it did, or refuses with an `FspcError`."""
-
+class ServiceRegistry:
     def __init__(self, node: Node) -> None:
-        self.lane = MutuallyExclusiveCallbackGroup()
-        self._node = node
+        self.executor = GroupExecutor(node)
+        self._node, self.group = node, self.executor.group
 
-    def serve(self, name: str, kind: type, handler: Callable[[Any, Any], str]) -> None:
-        """Offer `~/name`. The handler takes the request, and the response for other fields."""
+    def add(self, name: str, kind: type, handler: Handler) -> None:
+        """Offer `~/name`. The response's `success` and `message` are set here."""
 
         def answer(request: Any, response: Any) -> Any:
             response.success, response.message = self.attempt(lambda: handler(request, response))
             return response
 
-        self._node.create_service(kind, f"~/{name}", answer, callback_group=self.lane)
+        self._node.create_service(kind, f"~/{name}", answer, callback_group=self.group)
 
     def attempt(self, action: Callable[[], str]) -> tuple[bool, str]:
         try:
