@@ -51,7 +51,7 @@ class Calibration:
                 self._log.info(f"Taking the CameraInfo on {self._chosen}, the one that fits")
         return self._infos[self._chosen]
 
-    def _choose(self, frame: str, shape: tuple[int, int]) -> str:
+    def _choose(self, frame: str, shape: tuple[int, ...]) -> str:
         expected = self._infos.get(self._expected)
         if expected and (self._named or fits(expected, frame, shape)):
             return self._expected

@@ -99,8 +99,9 @@ def _serve(node: "Node", program: Program, exit_codes: SimpleQueue[int]) -> int:
         # Polled: another thread may catch a signal, whose handler then waits for this one to run.
         time.sleep(_POLL_SECONDS)
     code = exit_codes.get() if node.context.ok() else 0
-    for running in (default, *program.executors, program):
-        running.close()
+    for executor in (default, *program.executors):
+        executor.close()
+    program.close()
     return code
 
 
