@@ -26,7 +26,7 @@ FORMATS = {
 }
 WRITABLE = (".ply", ".las", ".laz")
 MESH_SAMPLES = 200_000
-# Of a file from another program: that a library stops at it does not show that it is damaged.
+# For another program's file: a library's failure to parse it does not prove it damaged.
 UNPARSED = "it could not be parsed"
 _UP = {".las": (0.0, 0.0, 1.0), ".laz": (0.0, 0.0, 1.0), ".glb": (0.0, 1.0, 0.0)}
 _DRAFTS, _DRAFT_LOCK = ".fspc-", ".draft-lock"
@@ -93,11 +93,7 @@ def is_labelled(path: Path) -> bool:
 def _write(path: Path, cloud: Cloud, labelled: bool, like: Path | None) -> None:
     check_suffix(path, WRITABLE)
     with writing(path) as draft:
-        if path.suffix.lower() == ".ply":
-            _format_of(path).write(draft, cloud, labelled)
-        else:
-            is_las = like and FORMATS.get(like.suffix.lower()) == "las"
-            _format_of(path).write(draft, cloud, labelled, like if is_las else None)
+        _format_of(path).write(draft, cloud, labelled, like)
 
 
 def check_suffix(path: Path, suffixes: Sequence[str]) -> None:

@@ -1,10 +1,10 @@
 """The live loop, free of ROS: scans in, a labelled object map out, and teaching at any time."""
 
 import threading
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,12 +23,11 @@ from fspc_ros.fewshot.teacher import Teacher
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping import storage
-from fspc_ros.mapping.forgetting import Forgetting
+from fspc_ros.mapping.forgetting import ForgetHistory
 from fspc_ros.mapping.mapper import Mapper, warm_up_mapping
 from fspc_ros.mapping.queries import id_at, nearest_first, worth_naming
 from fspc_ros.mapping.snapshot import Snapshot, TrackedObject
-from fspc_ros.mapping.tracking.relabelling import relabel
-from fspc_ros.mapping.tracking.track import Track
+from fspc_ros.mapping.tracking.track import relabel
 from fspc_ros.pipeline import Pipeline
 
 
@@ -54,13 +53,13 @@ class Perception:
         self._mapper = Mapper(segmentation or SegmentationSettings(), mapping or MappingSettings())
         self.pipeline = Pipeline(teacher.classifier, settings=self._mapper.segmentation)
         self._lock = threading.RLock()  # never held while segmenting, encoding or using the disk
-        self._acting = threading.RLock()  # the user's steps, one at a time; taken before `_lock`
-        self._forgetting = Forgetting()
-        self._follower = Background(lambda: self.refresh(wait=0), urgent=True)
+        self._edit_lock = threading.RLock()  # one user's edit at a time; taken before `_lock`
+        self._forgetting = ForgetHistory()
+        self._bank_poller = Background(lambda: self.refresh(wait=0), urgent=True)
         self._bank_number = teacher.contents.bank
-        self._bank_notice = ""  # for the next frame's view
-        self._view = Snapshot()
-        self._revision: tuple[int, int] | None = None  # when the labels were last checked
+        self._bank_notice = ""  # for the next frame's snapshot
+        self._snapshot = Snapshot()
+        self._revision: tuple[int, int] | None = None  # at which the labels were last checked
 
     def __enter__(self) -> "Perception":
         return self
@@ -70,7 +69,7 @@ class Perception:
 
     def close(self) -> None:
         """Stop the background threads. A `Teacher` that was passed in is the caller's to close."""
-        self._follower.close()
+        self._bank_poller.close()
         if self._owns_classifier:
             self.teacher.classifier.close()
 
@@ -90,28 +89,29 @@ class Perception:
         self._follow_bank()
         start = perf_counter()
         with self._lock:
-            arrival = self._mapper.begin(scan)
-        frame = self.pipeline.analyse(arrival.xyz, scan.up)
+            pending = self._mapper.begin(scan)
+        frame = self.pipeline.analyse(pending.xyz, scan.up)
         with self._lock:
-            confirmed = self._mapper.finish(arrival, frame)
-            if arrival.tick.rewound:
+            confirmed = self._mapper.finish(pending, frame)
+            if pending.tick.rewound:
                 self._forgetting.map_cleared()
-            if arrival.jump is not None:
-                self._forgetting.map_moved(self._mapper.map, arrival.jump)
-            features = [track.best_glimpse().features for track in confirmed]
-            notice = "; ".join(filter(None, [arrival.notice, self._bank_notice]))
+            if pending.jump is not None:
+                self._forgetting.map_moved(self._mapper.map, pending.jump)
+            features = [track.best_view().features for track in confirmed]
+            notice = "; ".join(filter(None, [*pending.notices, self._bank_notice]))
             self._bank_notice = ""
-            view = Snapshot(scan=scan, kept_points=frame.kept_points, notice=notice)
-            view = self._show(replace(view, seconds=dict(frame.seconds)))
-            view.seconds["map"] = perf_counter() - start - sum(frame.seconds.values())
+            snapshot = self._publish(
+                scan=scan, kept_points=frame.kept_points, notice=notice, seconds=dict(frame.seconds)
+            )
+            snapshot.seconds["map"] = perf_counter() - start - sum(frame.seconds.values())
         if features:
             self.teacher.classifier.observe_in_background(np.array(features))
-        return view
+        return snapshot
 
     def view(self) -> Snapshot:
-        """The latest, with what has been taught since. The same object while nothing changes."""
+        """The latest snapshot, with what was taught since. The same object until a change."""
         self._follow_bank()
-        return self._view
+        return self._snapshot
 
     def refresh(self, wait: float = LOCK_WAIT) -> None:
         """Block until other programs' changes are known, `wait` seconds at most for a writer.
@@ -123,28 +123,28 @@ class Perception:
             self.bank_fault = ""
         except FspcError as error:
             self.bank_fault = str(error)
-        self._catch_up()
+        self._relabel_if_taught()
 
     def reset(self) -> None:
         """Forget what the sensor has shown. The bank stays, and so do objects from a map file."""
         with self._lock:
             self._mapper.reset()
             self._forgetting.map_cleared()
-            self._show(self._view)
+            self._publish()
 
     def lose_sight(self) -> None:
         """No scan is coming: until the next one, no object is visible."""
         with self._lock:
-            self._mapper.map.wait()
-            self._show(self._view)
+            self._mapper.map.pause()
+            self._publish()
 
     def forget(self, object_id: int) -> None:
         """Drop an object from the map. If it is really there, it comes back with a new id."""
-        with self._acting:
+        with self._edit_lock:
             self.refresh()
             with self._lock:
                 self._forgetting.forget(self._mapper.map, object_id, self.teacher.contents.steps)
-                self._show(self._view)
+                self._publish()
 
     def object(self, object_id: int) -> TrackedObject:
         """By its id, or by one that it had before it merged with another."""
@@ -166,11 +166,13 @@ class Perception:
         """What teaching would store: an object's distinct views (n, 3), z up, the best first."""
         with self._lock:
             track = self._mapper.map.track(object_id)
-            return [each.points for each in track.evidence.good_glimpses(track.radius)]
+            return [each.points for each in track.evidence.good_views(track.radius)]
 
     def find(self, label: str = "", near: ArrayLike | None = None) -> list[TrackedObject]:
         """The objects of a label, or all, nearest first to a point or else to the sensor."""
-        return nearest_first(self.view().objects, label, self._mapper.eye if near is None else near)
+        return nearest_first(
+            self.view().objects, label, self._mapper.viewpoint if near is None else near
+        )
 
     def suggest(self, count: int) -> list[TrackedObject]:
         """The objects most worth naming, best first."""
@@ -178,7 +180,7 @@ class Perception:
         with self._lock:
             candidates = worth_naming(self._mapper.map.reported())
             objects = [track.report() for track in candidates]
-            features = np.array([track.best_glimpse().features for track in candidates])
+            features = np.array([track.best_view().features for track in candidates])
         if count < 1 or not objects:
             return []
         chosen = self.teacher.classifier.suggest_features(features, min(count, len(objects)))
@@ -211,11 +213,11 @@ class Perception:
 
     def undo(self) -> str:
         """Take back the latest change to the bank, or `forget`, and say what that was."""
-        return self._move(back=True)
+        return self._undo_or_redo(back=True)
 
     def redo(self) -> str:
         """Do again what was last undone, and say what that was."""
-        return self._move(back=False)
+        return self._undo_or_redo(back=False)
 
     def history(self) -> History:
         """What `undo` would take back, and `redo` do again."""
@@ -227,76 +229,71 @@ class Perception:
         """Adapt the bank to the objects of the map. Returns the exemplars gained, by label."""
         with self._lock:
             clouds = [
-                track.best_glimpse().points for track in worth_naming(self._mapper.map.reported())
+                track.best_view().points for track in worth_naming(self._mapper.map.reported())
             ]
         return self.teacher.adapt(clouds, source)
 
     def save(self, path: str | Path) -> int:
         """Write the fixed frame's map. Returns the number of its objects."""
         self.refresh()
-        times = {each.id: each.time for each in self.teacher.exemplars().values()}
+        exemplars = self.teacher.exemplars()
         with self._lock:
-            frame_id, tracks = self._mapper.lasting_tracks()
-            contents = storage.contents_of(frame_id, tracks, times)
-            firsts = [(track.id, track.best_glimpse().points) for track in tracks]
+            frame_id, tracks = self._mapper.maps.tracks_to_save()
+            contents = storage.map_file_of(frame_id, tracks, exemplars)
+            first_views = {track.id: track.best_view().points for track in tracks}
         storage.write_map(path, contents)
-        for number, view in firsts:
-            with self._lock:
-                if heir := self._heir(number):
-                    heir.evidence.note_file(view)
+        for number, points in first_views.items():
+            with self._lock:  # frames went on during the write, and may have merged tracks
+                if track := self._mapper.maps.find(number):
+                    track.evidence.note_file(points)
         return len(tracks)
 
     def load(self, path: str | Path) -> int:
         """Put a saved map in the place of its frame's. Returns the number of its objects."""
         contents = storage.read_map(path)
         self.refresh()
-        exemplars = self.teacher.exemplars()
-        times = {number: each.time for number, each in exemplars.items()}
-        tracks = storage.tracks_of(
-            contents, self.teacher.classifier.describe(contents.views), times
-        )
-        for track in tracks:
-            track.evidence.note_file(track.evidence.glimpses[0].points)
-        relabel(tracks, self.teacher.classifier, exemplars)
+        tracks = storage.tracks_of(contents, self.teacher.classifier, self.teacher.exemplars())
         with self._lock:
             self._mapper.restore(contents.header.frame_id, tracks)
             self._revision = None
-            self._show(self._view)
+            self._publish()
         return len(tracks)
 
     def export(self, path: str | Path) -> int:
         """Write the objects as JSON. Returns the number of objects."""
-        view = self.view()
-        storage.write_json(path, view)
-        return len(view.objects)
+        snapshot = self.view()
+        storage.write_json(path, snapshot)
+        return len(snapshot.objects)
 
-    def _show(self, view: Snapshot) -> Snapshot:
+    def _publish(self, **changes: Any) -> Snapshot:
+        """Take a new snapshot. Call with `_lock` held."""
         current = self._mapper.map
-        self._view = replace(
-            view,
+        self._snapshot = replace(
+            self._snapshot,
             objects=current.objects(),
             frame_id=current.frame_id,
             anchored=current.anchored,
             up=self._mapper.up,
+            **changes,
         )
-        return self._view
+        return self._snapshot
 
     def _follow_bank(self) -> None:
-        self._follower.request()
-        self._catch_up()
+        self._bank_poller.request()
+        self._relabel_if_taught()
 
-    def _catch_up(self) -> None:
-        """Relabel if the teacher has learnt anything. From memory alone."""
+    def _relabel_if_taught(self) -> None:
+        """From what the teacher has in memory, without reading the bank's file."""
         with self._lock:
             contents = self.teacher.contents
             # Both, since the classifier learns of a change just before `contents` does.
             revision = self.teacher.classifier.revision, contents.revision
             if revision != self._revision:
                 self._notice_replacement(contents)
-                tracks = [track for each in self._mapper.maps for track in each.tracks.values()]
-                ids = [each for track in tracks for each in track.evidence.lessons]
+                tracks = self._mapper.maps.tracks
+                ids = [each for track in tracks for each in track.evidence.exemplar_ids]
                 relabel(tracks, self.teacher.classifier, contents.exemplars(ids))
-                self._show(self._view)
+                self._publish()
                 self._revision = revision
 
     def _notice_replacement(self, contents: Contents) -> None:
@@ -317,35 +314,30 @@ class Perception:
         return label
 
     def _store(self, label: str, kind: Kind, object_id: int, source: str) -> Lesson:
-        with self._acting:
+        with self._edit_lock:
             self.refresh(wait=0)
             with self._lock:
                 track = self._mapper.map.track(object_id)
                 clouds = self.views(track.id)
-                lessons = self.teacher.contents.exemplars(track.evidence.lessons)
-                number, subject = track.id, track.evidence.subject(lessons)
+                exemplars = self.teacher.contents.exemplars(track.evidence.exemplar_ids)
+                number, subject = track.id, track.evidence.subject(exemplars)
             lesson = self.teacher.store(label, clouds, source or f"object {number}", kind, subject)
             with self._lock:
-                track = self._heir(number) or track
-                track.evidence.note_lesson(lesson.exemplar_ids)
+                track = self._mapper.maps.find(number) or track  # it may have merged meanwhile
+                track.evidence.note_exemplars(lesson.exemplar_ids)
                 track.confirmed = True
                 self._revision = None
-                self._catch_up()
+                self._relabel_if_taught()
                 return lesson._replace(object_id=track.id)
 
-    def _heir(self, object_id: int) -> Track | None:
-        """Frames go on during a write, and may merge an object into another."""
-        for each in reversed(self._mapper.maps):
-            with suppress(InputError):
-                return each.track(object_id)
-        return None
-
-    def _move(self, back: bool) -> str:
-        with self._acting:
+    def _undo_or_redo(self, back: bool) -> str:
+        with self._edit_lock:
             self.refresh()
             with self._lock:
-                told = self._forgetting.move(back, self.teacher.contents.steps, self._mapper.maps)
-                self._revision = None  # an object that is back has missed some lessons
-            told = told or (self.teacher.undo() if back else self.teacher.redo())
-            self._catch_up()
-            return told
+                message = self._forgetting.move(
+                    back, self.teacher.contents.steps, self._mapper.maps
+                )
+                self._revision = None  # a restored object may have missed a lesson
+            message = message or (self.teacher.undo() if back else self.teacher.redo())
+            self._relabel_if_taught()
+            return message

@@ -1,4 +1,4 @@
-"""Questions that users ask of a map."""
+"""Finding objects in a map: by label, by position, or to be named next."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -12,6 +12,7 @@ from fspc_ros.mapping.snapshot import TrackedObject
 from fspc_ros.mapping.tracking.track import Track
 
 _ON_SURFACE, _REACH = 3, 10  # voxels
+_SCRAP_HITS = 0.25  # of the most that any unnamed track has
 
 
 def nearest_first(
@@ -55,8 +56,8 @@ def id_at(
 def worth_naming(tracks: Sequence[Track]) -> list[Track]:
     """Those that the user has not named, less the scraps that few frames took for objects."""
     unnamed = [track for track in tracks if not track.evidence.taught]
-    enough = max((track.support for track in unnamed), default=0) / 4
-    return [track for track in unnamed if track.support >= enough]
+    enough = max((track.net_hits for track in unnamed), default=0) * _SCRAP_HITS
+    return [track for track in unnamed if track.net_hits >= enough]
 
 
 def _point(value: ArrayLike) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What the map reports. These are snapshots: any thread may keep and read them."""
+"""What the map reports. These never change, so any thread may keep and read them."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -58,7 +58,7 @@ class Snapshot:
     seconds: dict[str, float] = field(default_factory=dict)
     """Time spent in each stage, `map` included."""
     notice: str = ""
-    """Something for the log: time went back, or the fixed frame jumped."""
+    """Something for the log: what the map corrected, such as a rewind or a change of frame."""
 
     @property
     def visible(self) -> list[TrackedObject]:

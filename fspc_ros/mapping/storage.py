@@ -14,13 +14,15 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from fspc_ros.errors import InputError
+from fspc_ros.fewshot.bank import Exemplar
+from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.geometry.boxes import Box
 from fspc_ros.geometry.transforms import pose_from
 from fspc_ros.io.files import reading, writing
 from fspc_ros.mapping.snapshot import Snapshot
-from fspc_ros.mapping.tracking.evidence import Glimpse
+from fspc_ros.mapping.tracking.evidence import View
 from fspc_ros.mapping.tracking.shape import MAX_POINTS
-from fspc_ros.mapping.tracking.track import Track
+from fspc_ros.mapping.tracking.track import Track, relabel
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**32  # unpacked
@@ -39,6 +41,11 @@ class _StoredView(_Record):
     bearing: Vector
     radius: float = Field(ge=0)
     quality: float = Field(gt=0, le=1)
+
+    @classmethod
+    def of(cls, view: View) -> "_StoredView":
+        points = len(view.points)
+        return cls(points=points, bearing=view.bearing, radius=view.radius, quality=view.quality)
 
 
 class _StoredObject(_Record):
@@ -61,7 +68,7 @@ class _Header(_Record):
     objects: list[_StoredObject]
 
 
-class Contents(NamedTuple):
+class MapFile(NamedTuple):
     """What a map file holds."""
 
     header: _Header
@@ -69,44 +76,39 @@ class Contents(NamedTuple):
     views: list[np.ndarray]
 
 
-def contents_of(frame_id: str, tracks: Iterable[Track], times: Mapping[int, float]) -> Contents:
-    """A snapshot to write. `times` gives each exemplar's time by its id."""
-    objects, shapes, views = [], [], []
+def map_file_of(
+    frame_id: str, tracks: Iterable[Track], exemplars: Mapping[int, Exemplar]
+) -> MapFile:
+    """What to write. It stays as it is while the tracks change. `exemplars` is by id."""
+    objects, shapes, points = [], [], []
     for track in tracks:
-        glimpses, box = track.evidence.good_glimpses(track.radius), track.box
-        stored_views = [
-            _StoredView(
-                points=len(each.points),
-                bearing=each.bearing,
-                radius=each.radius,
-                quality=each.quality,
-            )
-            for each in glimpses
-        ]
-        objects.append(
-            _StoredObject(
-                id=track.id,
-                center=track.centre,
-                size=box.size.tolist(),
-                quaternion=box.quaternion.tolist(),
-                points=len(track.shape),
-                sightings=track.sightings,
-                stamp=track.stamp,
-                range=track.seen_range,
-                views=stored_views,
-                lessons=[(each, times[each]) for each in track.evidence.lessons if each in times],
-            )
+        views = track.evidence.good_views(track.radius)
+        own = [exemplars[each] for each in track.evidence.exemplar_ids if each in exemplars]
+        stored = _StoredObject(
+            id=track.id,
+            center=track.centre,
+            size=track.box.size.tolist(),
+            quaternion=track.box.quaternion.tolist(),
+            points=len(track.shape),
+            sightings=track.sightings,
+            stamp=track.stamp,
+            range=track.seen_range,
+            views=[_StoredView.of(view) for view in views],
+            lessons=[(each.id, each.time) for each in own],
         )
+        objects.append(stored)
         shapes.append(track.shape)
-        views += [each.points for each in glimpses]
-    return Contents(
-        _Header(version=FORMAT_VERSION, frame_id=frame_id, objects=objects), shapes, views
-    )
+        points += [view.points for view in views]
+    header = _Header(version=FORMAT_VERSION, frame_id=frame_id, objects=objects)
+    return MapFile(header, shapes, points)
 
 
-def tracks_of(contents: Contents, features: np.ndarray, times: Mapping[int, float]) -> list[Track]:
-    """The stored objects, unlabelled as yet. `features` has a row for each of `contents.views`."""
-    views = zip(contents.views, features, strict=True)
+def tracks_of(
+    contents: MapFile, classifier: FewShotClassifier, exemplars: Mapping[int, Exemplar]
+) -> list[Track]:
+    """The stored objects, labelled by this classifier and its bank's exemplars."""
+    views = zip(contents.views, classifier.describe(contents.views), strict=True)
+    known = {(each.id, each.time) for each in exemplars.values()}
     tracks = []
     for stored, shape in zip(contents.header.objects, contents.shapes, strict=True):
         track = Track(stored.id, shape)
@@ -114,30 +116,32 @@ def tracks_of(contents: Contents, features: np.ndarray, times: Mapping[int, floa
         track.place(Box(np.array(stored.center), np.array(stored.size), rotation))
         track.confirmed = track.settled = track.loaded = True
         track.sightings = stored.sightings
-        track.gain(stored.sightings)
+        track.add_hits(stored.sightings)
         track.stamp, track.seen_range = stored.stamp, stored.range
         track.seen_centre = track.centre
         track.seen_spread = float(np.linalg.norm(shape[:, :3].std(axis=0))) + 1e-3
-        track.evidence.lessons = [each for each, time in stored.lessons if times.get(each) == time]
-        track.evidence.glimpses = [
-            Glimpse(*next(views), each.bearing, each.radius, each.quality) for each in stored.views
+        track.evidence.exemplar_ids = [lesson[0] for lesson in stored.lessons if lesson in known]
+        track.evidence.views = [
+            View(*next(views), each.bearing, each.radius, each.quality) for each in stored.views
         ]
+        track.evidence.note_file(track.evidence.views[0].points)
         tracks.append(track)
+    relabel(tracks, classifier, exemplars)
     return tracks
 
 
-def write_map(path: str | Path, contents: Contents) -> None:
+def write_map(path: str | Path, contents: MapFile) -> None:
     arrays: dict[str, Any] = {
         _FORMAT: np.frombuffer(contents.header.model_dump_json().encode(), np.uint8),
         "shapes": np.concatenate([np.empty((0, 4)), *contents.shapes]),
         "views": np.concatenate([np.empty((0, 3), np.float32), *contents.views]),
     }
     _replace(
-        path, lambda old: _gives_way(old, contents.header), lambda file: np.savez(file, **arrays)
+        path, lambda old: _may_replace(old, contents.header), lambda file: np.savez(file, **arrays)
     )
 
 
-def read_map(path: str | Path) -> Contents:
+def read_map(path: str | Path) -> MapFile:
     path = Path(path).expanduser()
     with reading(path):
         if not _is_map(path):
@@ -148,16 +152,16 @@ def read_map(path: str | Path) -> Contents:
                 pose_from(each.center, each.quaternion)  # raises unless it is a rotation
             shapes = [each.points for each in header.objects]
             views = [view.points for each in header.objects for view in each.views]
-            return Contents(
+            return MapFile(
                 header,
                 _split(archive["shapes"].astype(np.float64), shapes, 4),
                 _split(archive["views"].astype(np.float32), views, 3),
             )
 
 
-def write_json(path: str | Path, view: Snapshot) -> None:
-    objects = [found.as_json() for found in view.objects]
-    fields = {_FORMAT: FORMAT_VERSION, "frame_id": view.frame_id, "objects": objects}
+def write_json(path: str | Path, snapshot: Snapshot) -> None:
+    objects = [found.as_json() for found in snapshot.objects]
+    fields = {_FORMAT: FORMAT_VERSION, "frame_id": snapshot.frame_id, "objects": objects}
     text = json.dumps(fields, indent=1, ensure_ascii=False) + "\n"
     _replace(path, _is_export, lambda file: file.write(text.encode()))
 
@@ -175,8 +179,8 @@ def _is_map(path: Path) -> bool:
         return f"{_FORMAT}.npy" in archive.namelist()
 
 
-def _gives_way(path: Path, new: _Header) -> bool:
-    """Whether a file is a map. Raises if its objects would be lost to what can't be their heir."""
+def _may_replace(path: Path, new: _Header) -> bool:
+    """Whether a file is a map. Raises if an empty map, or another frame's, would replace it."""
     if not _is_map(path):
         return False
     with reading(path), np.load(path, allow_pickle=False) as archive:

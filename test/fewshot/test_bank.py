@@ -178,8 +178,8 @@ def test_a_bank_at_its_limits_refuses_more(bank, monkeypatch):
 def test_exemplars_can_be_asked_for_by_id(bank):
     first, second, third = bank.add("mug", [cloud(0), cloud(1), cloud(2)])
     bank.remove(ids=[second])
-    assert [each.id for each in bank.exemplars({third, second, first, 2**70})] == [first, third]
-    assert bank.exemplars([]) == []
+    assert list(bank.contents().exemplars([third, second, first, 99])) == [first, third]
+    assert bank.contents().exemplars([]) == {}
 
 
 @pytest.mark.parametrize(

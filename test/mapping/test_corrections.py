@@ -141,7 +141,7 @@ def test_undoing_forget_in_a_cleared_map_takes_no_lesson(stage):
     assert (ids(stage), len(stage.perception.teacher.bank)) == ([], 1)
 
 
-def test_a_lesson_reaches_the_heir_of_an_object_that_merged_during_the_write(stage, monkeypatch):
+def test_a_lesson_reaches_an_object_that_merged_during_the_write(stage, monkeypatch):
     def split(ids, world):
         ids[(ids == 0) & (world[:, 1] > 0.1)] = 1
 

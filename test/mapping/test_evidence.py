@@ -2,14 +2,14 @@ import numpy as np
 
 from fspc_ros.fewshot.bank import Exemplar
 from fspc_ros.fewshot.labels import Kind
-from fspc_ros.mapping.tracking.evidence import Evidence, Glimpse
+from fspc_ros.mapping.tracking.evidence import Evidence, View
 
 
 def feed(evidence, labels, quality=1.0):
     history = []
     for label in labels:
         evidence.add(
-            Glimpse(np.zeros((4, 3)), np.zeros(2), (1, 0, 0), 0.5, quality, label, 0.8), 0.5, 6
+            View(np.zeros((4, 3)), np.zeros(2), (1, 0, 0), 0.5, quality, label, 0.8), 0.5, 6
         )
         history.append(evidence.label)
     return history
@@ -40,16 +40,16 @@ def test_poor_views_do_not_outvote_good_ones():
 def test_teaching_something_else_keeps_the_votes():
     evidence = Evidence()
     feed(evidence, ["chair"] * 30 + ["stool"])
-    answers = [(glimpse, glimpse.label, 0.8) for glimpse in evidence.witnesses(0.5)]
-    evidence.reconsider(answers, {"chair", "stool", "mug"}, [])
+    predictions = [(view, view.label, 0.8) for view in evidence.views_to_relabel(0.5)]
+    evidence.relabel(predictions, {"chair", "stool", "mug"}, {})
     assert evidence.label == "chair"
 
 
-def test_an_heir_is_known_by_the_lessons_and_files_of_both():
+def test_a_merged_track_is_known_by_the_lessons_and_files_of_both():
     exemplars = {number: Exemplar(number, "mug", Kind.TAUGHT, 5.0, "") for number in (1, 2)}
-    earlier, heir = Evidence(), Evidence()
-    earlier.note_lesson([1])
+    earlier, survivor = Evidence(), Evidence()
+    earlier.note_exemplars([1])
     earlier.note_file(np.ones((4, 3)))
-    heir.note_lesson([2])
-    heir.inherit(earlier)
-    assert heir.subject(exemplars) == ([1, 2], earlier.subject(exemplars).marks)
+    survivor.note_exemplars([2])
+    survivor.inherit(earlier)
+    assert survivor.subject(exemplars) == ([1, 2], earlier.subject(exemplars).marks)

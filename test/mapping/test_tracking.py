@@ -7,8 +7,8 @@ import pytest
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.transforms import about_z
 from fspc_ros.mapping.snapshot import Snapshot
-from fspc_ros.mapping.tracking.evidence import Glimpse
-from fspc_ros.mapping.tracking.sight import Sight
+from fspc_ros.mapping.tracking.evidence import View
+from fspc_ros.mapping.tracking.range_image import RangeImage
 from fspc_ros.mapping.tracking.track import Track
 
 AWAY = (-2.5, 0, 0.3)
@@ -327,7 +327,7 @@ def test_nothing_piles_up_while_objects_come_and_go(stage):
             stage.show(4, period=0.4)
         gc.collect()
         alive = [
-            each for each in gc.get_objects() if type(each) in (Track, Glimpse, Sight, Snapshot)
+            each for each in gc.get_objects() if type(each) in (Track, View, RangeImage, Snapshot)
         ]
         return len(alive)
 

@@ -24,7 +24,7 @@ from fspc_ros.fewshot.bank.file import (
 )
 from fspc_ros.fewshot.bank.journal import History, Journal, Step
 from fspc_ros.fewshot.bank.records import (
-    Record,
+    StoredExemplar,
     checksum,
     packed,
     read_arrays,
@@ -56,10 +56,10 @@ class Exemplar(NamedTuple):
 
 
 class Subject(NamedTuple):
-    """One object, and how the bank may know it other than by a view that it has stored."""
+    """One physical object, by which a new lesson finds the earlier ones that it corrects."""
 
     exemplars: Sequence[int] = ()  # that were taken from it
-    marks: Sequence[int] = ()  # by which map files know it
+    marks: Sequence[int] = ()  # checksums of its first view in each map file that holds it
 
 
 class Lesson(NamedTuple):
@@ -72,7 +72,7 @@ class Lesson(NamedTuple):
 
 
 class Contents(NamedTuple):
-    """The bank at one moment, but for its points."""
+    """The bank at one moment, without its points."""
 
     revision: int
     bank: int  # differs between banks; 0 while there is no file
@@ -82,7 +82,7 @@ class Contents(NamedTuple):
     def exemplars(self, ids: Sequence[int] | None = None) -> dict[int, Exemplar]:
         """All of them, or those of `ids` that it has, by id."""
         rows = self.rows if ids is None else self.rows[np.isin(self.rows["id"], ids)]
-        return {row[0]: _exemplar(*row[:-1]) for row in rows.tolist()}
+        return {n: Exemplar(n, label, Kind(k), t, s) for n, label, k, t, s, _ in rows.tolist()}
 
 
 def default_path() -> Path:
@@ -108,12 +108,9 @@ class Bank:
     def __len__(self) -> int:
         return self._rows("SELECT count(label) FROM exemplars", upgraded=False)[0][0]
 
-    def exemplars(self, ids: Iterable[int] | None = None) -> list[Exemplar]:
-        """All of them, or those of `ids` that the bank still has, oldest first."""
-        query = "SELECT id, label, kind, time, source FROM exemplars WHERE +label NOT NULL"
-        if ids is not None:
-            query += f" AND id IN {listed(ids)}"
-        return [_exemplar(*row) for row in self._rows(f"{query} ORDER BY id")]
+    def exemplars(self) -> list[Exemplar]:
+        """Oldest first."""
+        return list(self.contents().exemplars().values())
 
     def counts(self, kind: Kind = Kind.TAUGHT) -> dict[str, int]:
         """How many exemplars of one kind each label has, in alphabetical order."""
@@ -188,7 +185,7 @@ class Bank:
             for views in objects:
                 checksums = [view.columns["cloud"] for view in views]
                 known = change.subjects(checksums, earlier, marks)
-                change.overrule(known, label, kind)
+                change.correct(known, label, kind)
                 number = (known or checksums)[0]
                 ids += [change.insert(view.having(label=label, subject=number)) for view in views]
                 change.mark((mark, number) for mark in marks)
@@ -251,12 +248,12 @@ class Bank:
         other = Bank(path, must_exist=True)
         if self._is(other.path):
             with self._changing() as change:
-                change.record(f"importing {_note(other.path.name)}")
+                change.record(f"importing {_as_text(other.path.name)}")
             return 0
         with other._reading() as theirs, self._changing() as change:
             count = merge_exemplars(other.path, theirs, change)
             corrected = in_place_of(sorted(change.corrected))
-            change.record(f"importing {_note(other.path.name)}{corrected}")
+            change.record(f"importing {_as_text(other.path.name)}{corrected}")
         return count
 
     def export(self, path: str | Path, force: bool = False) -> int:
@@ -341,22 +338,20 @@ class Bank:
 
 
 def in_place_of(corrected: Sequence[str]) -> str:
-    """The end of a sentence on a lesson, if that corrected others."""
+    """The " in place of 'x'" of a message about a lesson; empty if it corrected nothing."""
     return " in place of " + " and ".join(f"'{label}'" for label in corrected) if corrected else ""
 
 
-def _exemplar(number: int, label: str, kind: int, taught_at: float, source: str) -> Exemplar:
-    return Exemplar(number, label, Kind(kind), taught_at, source)
-
-
-def _record(cloud: np.ndarray, kind: Kind, source: str, arrays: Mapping[str, np.ndarray]) -> Record:
+def _record(
+    cloud: np.ndarray, kind: Kind, source: str, arrays: Mapping[str, np.ndarray]
+) -> StoredExemplar:
     points = kept_points(cloud).tobytes()
     number = checksum(points)
-    columns = {"kind": int(kind), "cloud": number, "subject": number, "source": _note(source)}
+    columns = {"kind": int(kind), "cloud": number, "subject": number, "source": _as_text(source)}
     packs = {name: packed(array) for name, array in arrays.items()}
-    return Record(columns | {"time": time.time()}, points, packs)
+    return StoredExemplar(columns | {"time": time.time()}, points, packs)
 
 
-def _note(text: str) -> str:
+def _as_text(text: str) -> str:
     """File names may hold bytes that are not text, which SQLite would refuse."""
     return text[:MAX_SOURCE_LENGTH].encode(errors="replace").decode()

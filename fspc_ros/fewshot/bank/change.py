@@ -1,4 +1,7 @@
-"""The edits that one request makes to a bank's exemplars."""
+"""The edits that one request makes to a bank's exemplars.
+
+In the bank's queries, `+label` keeps SQLite from choosing the label's index over a better one.
+"""
 
 import sqlite3
 from collections.abc import Collection, Iterable, Sequence
@@ -6,7 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.bank.file import BankError
 from fspc_ros.fewshot.bank.journal import Journal
-from fspc_ros.fewshot.bank.records import Record, write_record
+from fspc_ros.fewshot.bank.records import StoredExemplar, write_record
 from fspc_ros.fewshot.labels import MAX_LABELS, Kind, Spellings
 
 MAX_EXEMPLARS = 50_000
@@ -23,21 +26,21 @@ class Change:
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
         self.spellings = spellings_in(database)
-        self.corrected: set[str] = set()  # the labels that `overrule` replaced
+        self.corrected: set[str] = set()  # the labels that `correct` replaced
         self._former_labels: list[tuple[int, str | None]] = []
         (self._size,) = database.execute("SELECT count(label) FROM exemplars").fetchone()
 
     def __len__(self) -> int:
         return len(self._former_labels)
 
-    def insert(self, record: Record) -> int:
+    def insert(self, record: StoredExemplar) -> int:
         """The exemplar's id: an old one if the bank holds these points under this label."""
-        twin = self.database.execute(
+        duplicate = self.database.execute(
             "SELECT id FROM exemplars WHERE cloud = :cloud AND +label = :label AND kind = :kind",
             record.columns,
         ).fetchone()
-        if twin:
-            return twin[0]
+        if duplicate:
+            return duplicate[0]
         self._size += 1
         if self._size > MAX_EXEMPLARS:
             raise BankError(f"a bank holds at most {MAX_EXEMPLARS:,} exemplars: remove some first")
@@ -80,8 +83,8 @@ class Change:
         rows = [row for match in matches for row in self.database.execute(f"{query} {match}")]
         return list(dict.fromkeys(subject for _, subject in sorted(rows)))
 
-    def overrule(self, subjects: Collection[int], label: str, kind: Kind) -> None:
-        """The user's latest word on an object stands, for all of its stored views."""
+    def correct(self, subjects: Collection[int], label: str, kind: Kind) -> None:
+        """Make all stored views of these objects agree with the user's latest lesson."""
         if not subjects or kind == Kind.MODEL_LABELLED:
             return
         same = f"subject IN {listed(subjects)}"
@@ -94,7 +97,7 @@ class Change:
         self.relabel(None, f"{same} AND +label = ? AND kind = ?", [label, int(Kind.REJECTED)])
 
     def mark(self, pairs: Iterable[tuple[int, int]]) -> None:
-        """Marks and their subjects. They say which object is which, so undo leaves them."""
+        """Store (mark, subject) pairs: see `Subject`. They are not labels, so undo keeps them."""
         self.database.executemany("INSERT OR IGNORE INTO marks VALUES (?, ?)", pairs)
 
     def record(self, summary: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fspc_ros.fewshot.bank.change import Change
 from fspc_ros.fewshot.bank.file import plain_errors
-from fspc_ros.fewshot.bank.records import Record, read_records, write_record
+from fspc_ros.fewshot.bank.records import StoredExemplar, read_records, write_record
 from fspc_ros.fewshot.labels import Kind
 
 _MARKS = "SELECT mark, subject FROM marks"
@@ -56,12 +56,12 @@ def _reconcile(source: sqlite3.Connection, change: Change) -> dict[int, tuple[in
             label, time = source.execute(latest, (subject,)).fetchone()
             if time > our_time:
                 agreed = change.spellings.of(label)
-                change.overrule(ours, agreed, Kind.TAUGHT)
+                change.correct(ours, agreed, Kind.TAUGHT)
             shared[subject] = ours[0], agreed
     return shared
 
 
-def _records(path: Path, source: sqlite3.Connection) -> Iterator[Record]:
+def _records(path: Path, source: sqlite3.Connection) -> Iterator[StoredExemplar]:
     """Damage is reported under the name of the bank that has it."""
     with plain_errors(path):
         yield from read_records(source)

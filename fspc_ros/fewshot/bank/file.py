@@ -37,7 +37,7 @@ class BankBusyError(BankError):
 def reading(
     path: Path, wait: float = LOCK_WAIT, *, must_exist: bool = False, upgraded: bool = True
 ) -> Iterator[sqlite3.Connection]:
-    """One consistent view. A bank that has not been written yet reads as empty.
+    """One read transaction. A bank that has not been written yet reads as empty.
 
     An older file stays as it is. Reads of what every format has are quicker if not `upgraded`.
     """

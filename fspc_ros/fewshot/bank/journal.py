@@ -55,10 +55,10 @@ class Journal:
         edits = [(change, *edit) for edit in former_labels]
         self._database.executemany("INSERT INTO edits VALUES (?, ?, ?)", edits)
         expired = [step for step in steps if not step.undone][UNDO_DEPTH - 1 :]
-        overtaken = [step for step in steps if step.undone and former_labels]
-        if expired or overtaken:
-            self._drop(expired + overtaken)
-        self._announce()
+        unredoable = [step for step in steps if step.undone and former_labels]
+        if expired or unredoable:
+            self._drop(expired + unredoable)
+        self._bump_revision()
 
     def move(self, back: bool) -> str:
         """Undo one change, or else redo one. Returns its summary."""
@@ -77,11 +77,11 @@ class Journal:
             self._run("UPDATE exemplars SET label = ? WHERE id = ?", (label, exemplar))
         update = "UPDATE changes SET undone = ?, turn = ? WHERE id = ?"
         self._run(update, (back, _next_turn(steps), step.id))
-        self._announce()
+        self._bump_revision()
         return step.summary
 
     def _drop(self, steps: Sequence[Step]) -> None:
-        """With whatever only they could have brought back."""
+        """Delete steps, and the removed exemplars that only they could have brought back."""
         run = self._run
         for step in steps:
             run("DELETE FROM changes WHERE id = ?", (step.id,))
@@ -99,7 +99,7 @@ class Journal:
                 run("DELETE FROM clouds WHERE checksum = ?", (cloud,))
                 run("DELETE FROM features WHERE cloud = ?", (cloud,))
 
-    def _announce(self) -> None:
+    def _bump_revision(self) -> None:
         # Random, not counted: a file swapped for another bank must read as changed too.
         self._run("UPDATE revision SET token = random()")
 

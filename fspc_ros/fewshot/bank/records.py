@@ -11,14 +11,14 @@ import numpy as np
 from fspc_ros.errors import InputError
 
 
-class Record(NamedTuple):
+class StoredExemplar(NamedTuple):
     """Import and export copy it whole, so a new column or array needs no change to them."""
 
     columns: dict[str, Any]  # of `exemplars`, by name
     points: bytes
     arrays: Mapping[str, bytes]  # each `packed`
 
-    def having(self, **columns: Any) -> "Record":
+    def having(self, **columns: Any) -> "StoredExemplar":
         return self._replace(columns=self.columns | columns)
 
 
@@ -27,7 +27,7 @@ def checksum(data: bytes) -> int:
 
 
 def sealed(data: bytes) -> bytes:
-    """Behind its checksum."""
+    """With its checksum in front."""
     return checksum(data).to_bytes(8, "little", signed=True) + data
 
 
@@ -48,7 +48,7 @@ def unpacked(blob: bytes) -> np.ndarray:
     return np.load(io.BytesIO(blob[8:]), allow_pickle=False)
 
 
-def write_record(database: sqlite3.Connection, record: Record) -> int:
+def write_record(database: sqlite3.Connection, record: StoredExemplar) -> int:
     """Returns its id, which is a new one unless its columns give one."""
     columns, run = record.columns, database.execute
     run("INSERT OR IGNORE INTO clouds VALUES (?, ?)", (columns["cloud"], record.points))
@@ -60,7 +60,7 @@ def write_record(database: sqlite3.Connection, record: Record) -> int:
     return number
 
 
-def read_records(database: sqlite3.Connection) -> Iterator[Record]:
+def read_records(database: sqlite3.Connection) -> Iterator[StoredExemplar]:
     """Every exemplar, oldest first."""
     rows = database.execute("SELECT * FROM exemplars WHERE +label NOT NULL ORDER BY id")
     # The names go into SQL again, and a file could hold any.
@@ -70,7 +70,7 @@ def read_records(database: sqlite3.Connection) -> Iterator[Record]:
     for row in rows:
         columns = dict(zip(names, row, strict=True))
         points = read_points(database, columns["cloud"])
-        yield Record(columns, points, read_arrays(database, columns["id"]))
+        yield StoredExemplar(columns, points, read_arrays(database, columns["id"]))
 
 
 def read_points(database: sqlite3.Connection, cloud: int) -> bytes:

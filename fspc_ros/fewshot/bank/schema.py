@@ -34,7 +34,7 @@ _FORMAT_2 = (
     "ALTER TABLE exemplars ADD COLUMN subject INTEGER NOT NULL DEFAULT 0",
     "UPDATE exemplars SET subject = cloud",
     "CREATE INDEX exemplars_by_subject ON exemplars (subject)",
-    # By which map files know a subject.
+    # A mark is the checksum of a subject's first view in a map file.
     """CREATE TABLE {schema}.marks (mark INTEGER NOT NULL, subject INTEGER NOT NULL,
         PRIMARY KEY (subject, mark))""",
     "CREATE INDEX marks_by_mark ON marks (mark)",
@@ -50,9 +50,9 @@ _FORMAT_2 = (
     "UPDATE revision SET bank = coalesce((SELECT cloud FROM exemplars ORDER BY id LIMIT 1), 0)",
 )
 
-# Format 1 shows the views of one object only by their source, and by being stored in one go.
+# Format 1 shows the views of one object only by their source, and by being stored in one call.
 _SOURCE_OF_AN_OBJECT = re.compile(r"(^| )object \d+$|^browser$")
-_ONE_GO = 0.1  # seconds
+_SAME_CALL = 0.1  # seconds
 
 
 def create(database: sqlite3.Connection) -> None:
@@ -89,7 +89,7 @@ def _group_views(database: sqlite3.Connection) -> None:
     rows = database.execute("SELECT id, cloud, time, source FROM exemplars ORDER BY id")
     subject, last_time, last_source = 0, -math.inf, ""
     for number, cloud, time, source in rows.fetchall():
-        together = source == last_source and 0 <= time - last_time < _ONE_GO
+        together = source == last_source and 0 <= time - last_time < _SAME_CALL
         if together and _SOURCE_OF_AN_OBJECT.search(source):
             database.execute("UPDATE exemplars SET subject = ? WHERE id = ?", (subject, number))
         else:
@@ -98,7 +98,7 @@ def _group_views(database: sqlite3.Connection) -> None:
 
 
 def _join_spellings(database: sqlite3.Connection) -> None:
-    """The oldest exemplar's spelling stands, in the journal too, so that undo brings no rival."""
+    """Use the oldest exemplar's spelling, in the journal too, so that undo brings no other."""
     spellings = Spellings()
     for table, column in (("exemplars", "label"), ("edits", "former_label")):
         query = f"SELECT {column} FROM {table} WHERE {column} NOT NULL GROUP BY 1"

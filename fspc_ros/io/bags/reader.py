@@ -2,11 +2,12 @@
 
 import logging
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import zstandard
@@ -14,13 +15,21 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from fspc_ros.errors import InputError
-from fspc_ros.io.bags.containers.folder import storage_files
-from fspc_ros.io.bags.containers.opening import open_storage
+from fspc_ros.io.bags.containers.folder import COMPRESSED, storage_files
+from fspc_ros.io.bags.containers.mcap import McapStorage
+from fspc_ros.io.bags.containers.ros1 import Ros1Storage
+from fspc_ros.io.bags.containers.sqlite import SqliteStorage
 from fspc_ros.io.bags.containers.storage import Storage
 from fspc_ros.io.files import UNPARSED, reading
 
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # No CDR message starts so.
+_STORAGES: dict[str, Callable[[Path, ExitStack], Storage]] = {
+    ".mcap": McapStorage,
+    ".db3": SqliteStorage,
+    ".bag": Ros1Storage,
+    ".active": Ros1Storage,
+}
 
 _log = logging.getLogger(__name__)
 
@@ -52,7 +61,7 @@ class Bag:
             for file in storage_files(path) if path.is_dir() else [path]:
                 try:
                     with reading(file, UNPARSED):
-                        self._storages.append(open_storage(file, stack))
+                        self._storages.append(_open_storage(file, stack))
                 except InputError as error:
                     faults.append(str(error))
             if not self._storages:
@@ -87,7 +96,7 @@ class Bag:
         with reading(self.path, UNPARSED):
             for storage in self._storages:
                 for topic, time_ns, data in storage.messages(topics):
-                    # Told by the message, as a file may be named without its metadata.yaml.
+                    # Detected from the message, as a file may be named without its metadata.yaml.
                     if not self._ros1 and data[:4] == _ZSTD_MAGIC:
                         data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
                     yield Record(topic, time_ns * 1e-9, data)
@@ -113,6 +122,21 @@ class Bag:
             return bytes(
                 _typestore(ros1=False).ros1_to_cdr(record.data, self.topics[record.topic].type)
             )
+
+
+def _open_storage(path: Path, stack: ExitStack) -> Storage:
+    """It stays open until `stack` closes."""
+    name = path.name.lower()
+    if name.endswith(COMPRESSED):
+        unpacked = stack.enter_context(NamedTemporaryFile())  # noqa: SIM115
+        with path.open("rb") as packed:
+            zstandard.ZstdDecompressor().copy_stream(packed, unpacked)
+        unpacked.flush()
+        path = Path(unpacked.name)
+    storage = _STORAGES[Path(name.removesuffix(COMPRESSED)).suffix](path, stack)
+    if storage.is_cut_short and not any(count for *_, count in storage.channels):
+        raise InputError("it is cut short before its first whole message")
+    return storage
 
 
 def _type_name(name: str) -> str:

@@ -58,7 +58,7 @@ class BagScans:
         # A recorder may get the static transforms long after the first cloud.
         for record in bag.records([name for name in self._tf_topics if _is_static(name)]):
             self._add_transforms(record)
-        self._is_told = bool(fixed_frame)
+        self._is_frame_given = bool(fixed_frame)
         self._fixed_frame = frame_name(fixed_frame) if fixed_frame else self._survey()
         self._check = self._preview() if check_gravity else None
 
@@ -109,7 +109,7 @@ class BagScans:
         xyz = self._decoder.points(message, self._info, self._topic, self._unit)
         scan = Scan(xyz, name, stamp_of(message), frame_of(message))
         fixed_frame = self._fixed_frame
-        if fixed_frame and not self._is_told:  # As in the node, map takes over from odom.
+        if fixed_frame and not self._is_frame_given:  # As in the node, map takes over from odom.
             fixed_frame = self._tree.fixed_frame(scan.frame_id) or fixed_frame
         return locate(scan, self._tree, self._imu, fixed_frame)
 

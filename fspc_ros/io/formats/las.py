@@ -12,7 +12,7 @@ from fspc_ros.errors import InputError
 from fspc_ros.io.cloud import MAX_FILE_POINTS, Cloud, check_size, cloud_from_columns
 from fspc_ros.io.formats.common import LABELLED_MARK, check_whole
 
-_POINTS_A_STEP = 2_000_000
+_POINTS_PER_STEP = 2_000_000
 _SOFTWARE = slice(58, 90)  # of the file's bytes
 _TO_ASCII = bytes(range(128)) + b"?" * 128
 
@@ -75,7 +75,7 @@ def _unpack(reader: laspy.LasReader, path: Path) -> np.ndarray:
     records = bytearray()
     try:
         # In steps, as the file's size does not tell how many points it holds.
-        for step in reader.chunk_iterator(min(size, _POINTS_A_STEP)):
+        for step in reader.chunk_iterator(min(size, _POINTS_PER_STEP)):
             records += step.memoryview()
     except LazrsError as error:
         if "failed to fill whole buffer" in str(error):
@@ -90,9 +90,10 @@ def is_labelled(path: Path) -> bool:
 
 
 def write(path: Path, cloud: Cloud, labelled: bool, like: Path | None) -> None:
-    """Write the finite points. The LAS file `like` lends its grid and coordinate system."""
+    """Write the finite points. A LAS file `like` lends its grid and coordinate system."""
     finite = np.isfinite(cloud.xyz).all(axis=1)
     xyz = cloud.xyz[finite].astype(np.float64)
+    like = like if like and like.suffix.lower() in (".las", ".laz") else None
     header = _header_of(like) if like else _new_header(xyz, cloud.colors is not None)
     header.generating_software = LABELLED_MARK if labelled else "fspc_ros"
     known = set(header.point_format.dimension_names)

@@ -51,7 +51,7 @@ def is_labelled(path: Path) -> bool:
         return file.read(len(_LABELLED_START)) == _LABELLED_START.encode()
 
 
-def write(path: Path, cloud: Cloud, labelled: bool) -> None:
+def write(path: Path, cloud: Cloud, labelled: bool, like: Path | None) -> None:
     """Binary, with the coordinates' own precision, which trimesh's writer would cut to float32."""
     columns = dict(zip("xyz", cloud.xyz.T, strict=True))
     if cloud.colors is not None:

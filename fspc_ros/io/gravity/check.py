@@ -1,4 +1,4 @@
-"""One sensor's scans, with what TF has wrong about their axes or about gravity put right."""
+"""Corrects scans whose axes, or whose up, are not what TF says."""
 
 import math
 from collections.abc import Callable
@@ -7,18 +7,18 @@ from dataclasses import replace
 import numpy as np
 
 from fspc_ros.io.cloud import Scan
-from fspc_ros.io.gravity.conventions import AS_TOLD, Convention, convention_shown
-from fspc_ros.io.gravity.scene import scene_of
+from fspc_ros.io.gravity.conventions import AS_IN_TF, Convention, convention_shown
+from fspc_ros.io.gravity.surfaces import surfaces_of
 from fspc_ros.io.poses.imu import ImuGravity
 from fspc_ros.io.poses.tf import TransformTree
 
-_VOTES = 3  # Scenes in a row that settle the axes.
+_VOTES = 3  # Scans in a row that settle the axes.
 _LOOK_EVERY = 10  # Scans between looks at a scene that tells nothing.
-_LEAST_TILT = 12.0  # Degrees. Wheel odometry on a ramp is wrong by less.
-_MOST_WOBBLE = 8.0  # Degrees by which a steady IMU strays from its mean.
+_MIN_TILT = 12.0  # Degrees. Wheel odometry on a ramp is wrong by less.
+_MAX_WOBBLE = 8.0  # Degrees by which a steady IMU strays from its mean.
 _AGREEING_SECONDS = 1.0
 _DISAGREEING_SECONDS = 3.0
-_MOST_SENSORS = 8
+_MAX_SENSORS = 8
 _Z = np.array([0.0, 0.0, 1.0])
 
 
@@ -28,53 +28,53 @@ class GravityCheck:
     def __init__(
         self, tree: TransformTree, imu: ImuGravity, on_correction: Callable[[str], None]
     ) -> None:
-        self._tree, self._imu, self._say = tree, imu, on_correction
-        self._sensors: dict[str, tuple[_Axes, _Level]] = {}
+        self._tree, self._imu, self._warn = tree, imu, on_correction
+        self._sensors: dict[str, tuple[_AxesCheck, _TiltCheck]] = {}
 
     def correct(self, scan: Scan) -> Scan:
         if scan.up is None:
             return scan
         if scan.frame_id not in self._sensors:
-            if len(self._sensors) == _MOST_SENSORS:
+            if len(self._sensors) == _MAX_SENSORS:
                 del self._sensors[next(iter(self._sensors))]
-            self._sensors[scan.frame_id] = _Axes(self._say), _Level(self._say)
-        axes, level = self._sensors[scan.frame_id]
+            self._sensors[scan.frame_id] = _AxesCheck(self._warn), _TiltCheck(self._warn)
+        axes, tilt = self._sensors[scan.frame_id]
         scan = axes.correct(scan)
         if scan.pose is None:
             return scan
-        if not level.is_confirmed:
-            felt = self._imu.up(scan.frame_id, scan.stamp, self._tree)
-            if felt is not None:
-                level.compare(scan, felt)
-        return level.correct(scan)
+        if not tilt.is_confirmed:
+            imu_up = self._imu.up(scan.frame_id, scan.stamp, self._tree)
+            if imu_up is not None:
+                tilt.compare(scan, imu_up)
+        return tilt.correct(scan)
 
     def is_settled(self, with_imu: bool) -> bool:
         """Whether more scans would change nothing."""
         return bool(self._sensors) and all(
-            axes.convention and (level.is_confirmed or level.is_overruled or not with_imu)
-            for axes, level in self._sensors.values()
+            axes.convention and (tilt.is_confirmed or tilt.is_overruled or not with_imu)
+            for axes, tilt in self._sensors.values()
         )
 
     def conclude(self) -> None:
-        """A recording has ended early: what has held all through it counts."""
-        for axes, level in self._sensors.values():
+        """A recording has ended early: decide from the scans so far, if they all agree."""
+        for axes, tilt in self._sensors.values():
             axes.conclude()
-            level.conclude()
+            tilt.conclude()
 
 
-class _Axes:
+class _AxesCheck:
     """A mount does not change, so the first few scenes that agree settle it for good."""
 
-    def __init__(self, say: Callable[[str], None]) -> None:
+    def __init__(self, warn: Callable[[str], None]) -> None:
         self.convention: Convention | None = None
-        self._say = say
+        self._warn = warn
         self._votes: list[Convention] = []
         self._scans, self._frame = 0, ""
 
     def correct(self, scan: Scan) -> Scan:
         self._scans, self._frame = self._scans + 1, scan.frame_id
         if scan.viewpoint is not None or scan.frame_id in (scan.fixed_frame, *scan.other_poses):
-            self.convention = AS_TOLD
+            self.convention = AS_IN_TF
         is_due = self._votes or self._scans <= _VOTES or not self._scans % _LOOK_EVERY
         if not self.convention and is_due:
             self._vote(scan)
@@ -89,8 +89,8 @@ class _Axes:
             self._settle()
 
     def _vote(self, scan: Scan) -> None:
-        scene = scene_of(scan.xyz)
-        shown = scene and convention_shown(scan, scene)
+        surfaces = surfaces_of(scan.xyz)
+        shown = surfaces and convention_shown(scan, surfaces)
         self._votes = [*(v for v in self._votes if v.fault == shown.fault), shown] if shown else []
         if len(self._votes) == _VOTES:
             self._settle()
@@ -98,53 +98,53 @@ class _Axes:
     def _settle(self) -> None:
         self.convention = self._votes[0]
         if self.convention.fault:
-            self._say(
+            self._warn(
                 f"the points in {self._frame!r} {self.convention.fault}: they are turned to fit TF"
             )
 
 
-class _Level:
+class _TiltCheck:
     """Which way is up in the fixed frame. A frame that is tilted is so from its start.
 
     So once the IMU has agreed with TF, no ramp or braking counts against it.
     """
 
-    def __init__(self, say: Callable[[str], None]) -> None:
+    def __init__(self, warn: Callable[[str], None]) -> None:
         self.is_confirmed = False
-        self._say = say
+        self._warn = warn
         self._frame, self._up = "", _Z
         # The IMU's steady run: its first and last stamps, and the sum of its ups in `_frame`.
         self._since, self._until, self._sum = 0.0, 0.0, np.zeros(3)
         self._runs = self._readings = 0
-        self._has_witness = False  # The scene sides with the IMU.
+        self._surfaces_agree = False  # With the IMU.
 
     @property
     def is_overruled(self) -> bool:
         return self._up is not _Z
 
-    def compare(self, scan: Scan, felt: np.ndarray) -> None:
-        """`felt` is the IMU's up in the scan's frame."""
+    def compare(self, scan: Scan, imu_up: np.ndarray) -> None:
+        """`imu_up` is in the scan's frame."""
         rotation = self._rotation(scan)
-        up = rotation @ felt
-        if not self._readings or scan.stamp < self._since or _angle(up, self._sum) > _MOST_WOBBLE:
+        up = rotation @ imu_up
+        if not self._readings or scan.stamp < self._since or _angle(up, self._sum) > _MAX_WOBBLE:
             self._since, self._sum, self._readings = scan.stamp, np.zeros(3), 0
-            self._runs, self._has_witness = self._runs + 1, False
+            self._runs, self._surfaces_agree = self._runs + 1, False
         self._until, self._sum, self._readings = scan.stamp, self._sum + up, self._readings + 1
         seconds = self._until - self._since
-        if _angle(self._sum, self._up) < _LEAST_TILT:
+        if _angle(self._sum, self._up) < _MIN_TILT:
             self.is_confirmed = seconds >= _AGREEING_SECONDS and not self.is_overruled
             return
         if self._readings % _LOOK_EVERY == 1:
-            scene = scene_of(scan.xyz, scan.viewpoint)
-            self._has_witness = bool(scene and scene.sides_with(felt, self._up @ rotation))
-        if self._has_witness and seconds >= _DISAGREEING_SECONDS:
+            surfaces = surfaces_of(scan.xyz, scan.viewpoint)
+            self._surfaces_agree = bool(surfaces and surfaces.prefers(imu_up, self._up @ rotation))
+        if self._surfaces_agree and seconds >= _DISAGREEING_SECONDS:
             self._overrule()
 
     def correct(self, scan: Scan) -> Scan:
         return replace(scan, up=self._up @ self._rotation(scan)) if self.is_overruled else scan
 
     def conclude(self) -> None:
-        if self._runs == 1 and self._has_witness and _angle(self._sum, self._up) >= _LEAST_TILT:
+        if self._runs == 1 and self._surfaces_agree and _angle(self._sum, self._up) >= _MIN_TILT:
             self._overrule()
 
     def _rotation(self, scan: Scan) -> np.ndarray:
@@ -157,12 +157,12 @@ class _Level:
 
     def _overrule(self) -> None:
         tilt = _angle(self._sum, _Z)
-        if tilt < _LEAST_TILT:
+        if tilt < _MIN_TILT:
             self._up = _Z
-            self._say(f"{self._frame!r} is level again: gravity comes from TF")
+            self._warn(f"{self._frame!r} is level again: gravity comes from TF")
         else:
             self._up = self._sum / np.linalg.norm(self._sum)
-            self._say(
+            self._warn(
                 f"{self._frame!r} is tilted by {tilt:.0f} degrees: gravity comes from the IMU"
             )
 

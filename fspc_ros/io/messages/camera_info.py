@@ -12,7 +12,7 @@ from fspc_ros.io.messages.headers import frame_of
 _OFF_CENTRE = 0.2  # Of half the image. A real lens is within a few hundredths.
 _RESIZINGS = np.array([4 / 3, 3 / 2, 8 / 5, 2, 5 / 2, 8 / 3, 3, 16 / 5, 4, 5, 6, 8])
 _RESIZING_TOLERANCE = 0.08
-_LEAST_FOCAL = 0.05  # Of the image's width: a field of view of 169 degrees.
+_MIN_FOCAL = 0.05  # Of the image's width: a field of view of 169 degrees.
 
 
 class Lens(NamedTuple):
@@ -80,7 +80,7 @@ def lens_of(info: Any, shape: tuple[int, ...], distorted: bool) -> Lens:
         )
     raw, rectified = np.array([k[0], k[4], k[2], k[5]]), np.array([p[0], p[5], p[2], p[6]])
     (fx, fy, cx, cy), correction = _for_size([raw] if distortion else [rectified, raw], size)
-    if min(abs(fx), abs(fy)) < _LEAST_FOCAL * size[0]:
+    if min(abs(fx), abs(fy)) < _MIN_FOCAL * size[0]:
         raise InputError(f"the CameraInfo's focal length of {fx:g} can't be in pixels")
     cx, cy = (cx - roi.x_offset + 0.5) * scale - 0.5, (cy - roi.y_offset + 0.5) * scale - 0.5
     return Lens((fx * scale, fy * scale, cx, cy), distortion, correction)

@@ -102,7 +102,7 @@ def _column(message: Any, field: Any, datatype: int) -> np.ndarray:
 
 
 def _row_step(message: Any, size: int) -> int:
-    """Bytes from row to row. Many drivers get `row_step` wrong, so the buffer has the last word."""
+    """Bytes from row to row. Many drivers get `row_step` wrong, so the buffer's size decides."""
     height, stated, packed = message.height, message.row_step, message.width * message.point_step
     if stated >= packed and (height - 1) * stated + packed <= size:
         return stated

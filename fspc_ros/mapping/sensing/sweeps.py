@@ -1,4 +1,4 @@
-"""Several sweeps of a sparse LiDAR, laid over each other."""
+"""Several sweeps of a sparse LiDAR, accumulated into one cloud."""
 
 from collections import deque
 
@@ -11,9 +11,6 @@ from fspc_ros.geometry.transforms import transform
 class Sweeps:
     def __init__(self) -> None:
         self._earlier: deque[tuple[np.ndarray, np.ndarray]] = deque()
-
-    def clear(self) -> None:
-        self._earlier.clear()
 
     def extend(
         self, points: np.ndarray, pose: np.ndarray, count: int, settings: SegmentationSettings

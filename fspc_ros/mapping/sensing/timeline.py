@@ -1,19 +1,22 @@
-"""The map's own clock, which never goes back, and telling a stray stamp from a rewind."""
+"""The map's own clock, which never goes back, and telling a stray stamp from a rewind.
+
+Stricter than `io.poses.clock`: a map must notice short loops too, and has several sensors.
+"""
 
 import math
 from bisect import bisect_left
 from typing import NamedTuple
 
 _UNSTAMPED_PERIOD = 0.1  # seconds between clouds whose stamps do not advance
-_LEAST_STEP = 1e-3  # seconds
-_DISORDER = 0.5  # seconds by which stamps may be off, and it is not worth a word
-_LATEST = 5.0  # seconds by which a cloud can be held up on its way
-_RECENT = 8  # stamps; so a few in a row may be far ahead
-_MOST_STREAMS = 16
+_MIN_STEP = 1e-3  # seconds
+_STAMP_TOLERANCE = 0.5  # seconds by which stamps may be off without a notice
+_MAX_DELAY = 5.0  # seconds by which a cloud can be held up on its way
+_RECENT_STAMPS = 8  # stamps; so a few in a row may be far ahead
+_MAX_STREAMS = 16
 # Clouds in a row, all behind the newest, that make a rewind:
-_IF_REPLAYED = 3  # if the stream's very first stamp is among them
-_IF_FAR_BEHIND = 5
-_OTHERWISE = 10
+_REWIND_IF_REPLAYED = 3  # if the stream's very first stamp is among them
+_REWIND_IF_FAR_BEHIND = 5
+_REWIND_OTHERWISE = 10
 
 
 class Tick(NamedTuple):
@@ -32,13 +35,13 @@ class _Stream:
         self.recent: list[float] = []  # rising
         self.behind: list[float] = []  # the latest stamps, while none has passed the newest
         self.first = 0.0
-        self.has_strayed = False
+        self.has_warned = False
         # On the map's clock:
-        self.heard_at = -math.inf
-        self.fell_at = -math.inf  # when it fell behind, unless it has caught up
+        self.last_at = -math.inf
+        self.behind_since = -math.inf  # unless it has caught up
 
-    def take(self, stamp: float) -> tuple[float, str]:
-        """The seconds since its last cloud, or 0 if unknown; and what is now seen to be amiss."""
+    def add(self, stamp: float) -> tuple[float, str]:
+        """The seconds since its last cloud, or 0 if unknown; and the fault that this reveals."""
         if not 0 < stamp < math.inf:
             return 0.0, "had no stamp" if self.recent else ""
         if not self.recent:
@@ -48,9 +51,9 @@ class _Stream:
         if stamp > newest:
             late = newest - min(self.behind, default=newest)
             if self.behind:
-                self.behind, self.fell_at = [], -math.inf
-            self.recent = [*self.recent[1 - _RECENT :], stamp]
-            return stamp - newest, f"came {late:.1f} s late" if late > _DISORDER else ""
+                self.behind, self.behind_since = [], -math.inf
+            self.recent = [*self.recent[1 - _RECENT_STAMPS :], stamp]
+            return stamp - newest, f"came {late:.1f} s late" if late > _STAMP_TOLERANCE else ""
         if not self.behind and self._undo_leap(stamp):
             return 0.0, f"was stamped {newest - stamp:.1f} s ahead of the next"
         last = (self.behind or self.recent)[-1]
@@ -60,12 +63,16 @@ class _Stream:
 
     def has_started_over(self) -> bool:
         behind = self.behind
-        if len(behind) < _IF_REPLAYED:
+        if len(behind) < _REWIND_IF_REPLAYED:
             return False
-        if self.first in behind or (len(behind) >= _IF_FAR_BEHIND and self.lag() > _LATEST):
+        if self.first in behind or (
+            len(behind) >= _REWIND_IF_FAR_BEHIND and self.lag() > _MAX_DELAY
+        ):
             return True
         # A clock that is set back a little runs on from there. A short loop goes back again.
-        return len(behind) >= _OTHERWISE and (self.lag() > _DISORDER or behind != sorted(behind))
+        return len(behind) >= _REWIND_OTHERWISE and (
+            self.lag() > _STAMP_TOLERANCE or behind != sorted(behind)
+        )
 
     def lag(self) -> float:
         return self.recent[-1] - min(self.behind)
@@ -78,7 +85,7 @@ class _Stream:
     def _undo_leap(self, stamp: float) -> bool:
         """Whether the stamp goes on from before a leap ahead, which is then forgotten."""
         recent, at = self.recent, bisect_left(self.recent, stamp)
-        if recent[at] - stamp <= _DISORDER or (at == 0 and len(recent) > 1):
+        if recent[at] - stamp <= _STAMP_TOLERANCE or (at == 0 and len(recent) > 1):
             return False
         self.recent, self.first = [*recent[:at], stamp], min(self.first, stamp)
         return True
@@ -96,22 +103,22 @@ class Timeline:
 
     def tick(self, frame_id: str, stamp: float) -> Tick:
         stream = self._streams.pop(frame_id, _Stream())
-        self._streams[frame_id] = stream  # the least recently heard first
-        if len(self._streams) > _MOST_STREAMS:
+        self._streams[frame_id] = stream  # the least recently used first
+        if len(self._streams) > _MAX_STREAMS:
             del self._streams[next(iter(self._streams))]
         was_behind = bool(stream.behind)
-        elapsed, fault = stream.take(stamp)
+        elapsed, fault = stream.add(stamp)
         # From its own last cloud, or two sensors would make the clock run twice as fast.
-        since = stream.heard_at if math.isfinite(stream.heard_at) else self.now
-        seconds = max(since + (elapsed or _UNSTAMPED_PERIOD) - self.now, _LEAST_STEP)
-        stream.heard_at = self.now = self.now + seconds
+        since = stream.last_at if math.isfinite(stream.last_at) else self.now
+        seconds = max(since + (elapsed or _UNSTAMPED_PERIOD) - self.now, _MIN_STEP)
+        stream.last_at = self.now = self.now + seconds
         if stream.behind and not was_behind:
-            stream.fell_at = self.now
+            stream.behind_since = self.now
         if stream.has_started_over():
             return self._start_over(frame_id, seconds)
         notice = ""
-        if fault and not stream.has_strayed:
-            stream.has_strayed, notice = True, f"a cloud in '{frame_id}' {fault}: the map is kept"
+        if fault and not stream.has_warned:
+            stream.has_warned, notice = True, f"a cloud in '{frame_id}' {fault}: the map is kept"
         stray = bool(stream.behind) or bool(fault and not elapsed)
         return Tick(seconds, stray, False, notice)
 
@@ -120,8 +127,8 @@ class Timeline:
         went_back = f"went back by {stream.lag():.1f} s"
         others_run_on = any(
             each.recent
-            and each.heard_at > stream.fell_at
-            and each.fell_at < stream.fell_at - _LATEST
+            and each.last_at > stream.behind_since
+            and each.behind_since < stream.behind_since - _MAX_DELAY
             for each in self._streams.values()
         )
         if others_run_on:
@@ -131,6 +138,6 @@ class Timeline:
         self._streams = {name: each for name, each in self._streams.items() if each.behind}
         for each in self._streams.values():
             each.start_at(each.behind[-1])
-            each.fell_at = -math.inf
+            each.behind_since = -math.inf
         notice = f"time {went_back}: the map starts afresh, the bank is kept"
         return Tick(seconds, False, True, notice)

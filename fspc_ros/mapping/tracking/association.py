@@ -1,134 +1,151 @@
-"""Which segment of a frame is which object of the map, where segments may split and merge."""
+"""Data association: which segment of a frame is which track, where segments split and merge."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
-from fspc_ros.mapping.tracking.segments import Grid, Segment
-from fspc_ros.mapping.tracking.shape import HELD, NEAR, STATES, touch
-from fspc_ros.mapping.tracking.sight import EMPTY, SILENT, SURFACE, Sight
+from fspc_ros.mapping.tracking.range_image import FREE, NO_RETURN, SURFACE, RangeImage
+from fspc_ros.mapping.tracking.segments import DYNAMIC_SHARE, Grid, Segment
+from fspc_ros.mapping.tracking.shape import IN_SEGMENT, NEAR_SEGMENT, STATES, compare
 from fspc_ros.mapping.tracking.track import Track
 
+_MIN_POINTS, _MIN_UNOCCLUDED = 4, 0.2  # count and share of a shape's points that tell anything
+_MIN_OF_SEGMENT, _MIN_OF_SHAPE = 0.25, 0.4  # a match needs an overlap of either share
+_SENIORITY = 0.15  # power of a track's hits: of two that fit alike, the older one wins
+VACATED_SHARE = 0.4  # of its unoccluded points, gone from where they were
+_MAX_SIZE_CHANGE = 0.4  # log of the ratio of two spreads
+_POSITION_SLACK, _MAX_MOVE = 0.3, 2.0  # metres
 _WALKING_SPEED = 2.5  # metres a second
-_FARTHEST_MOVE = 2.0  # metres over which an object is taken to be the one that left its place
+_ASSUMED_IOU = 0.5  # of a match by size and distance
+
+First, Second = TypeVar("First", bound=Hashable), TypeVar("Second", bound=Hashable)
 
 
 @dataclass(eq=False, slots=True)
-class Sighting:
-    """What one frame says of one object."""
+class Match:
+    """How one track compares with one frame."""
 
     track: Track
-    contact: np.ndarray  # from `touch`
-    tally: list[int]  # its points in each state
+    contact: np.ndarray  # (n, 2) each point's state and grid cell, from `compare`
+    counts: list[int]  # its points in each state
     overlaps: dict[int, int] = field(default_factory=dict)  # cells, by the segment's row
     segment: Segment | None = None  # that is this object
-    fit: float = 0.0  # intersection over union with that segment
-    jumped: bool = False  # found away from its shape
+    iou: float = 0.0  # intersection over union with that segment
+    relocated: bool = False  # found away from its shape
     pieces: list[Segment] = field(default_factory=list)  # split off it in this frame
-    guests: list["Sighting"] = field(default_factory=list)  # merged into it in this frame
-    host: "Sighting | None" = None
+    merged: list["Match"] = field(default_factory=list)  # other tracks inside its segment
+    is_merged: bool = False  # it is inside another track's segment
 
     @property
-    def judged(self) -> int:
-        """Its points that nothing hides."""
-        tally = self.tally
-        return tally[HELD] + tally[NEAR] + tally[SURFACE] + tally[EMPTY] + tally[SILENT]
+    def segmented(self) -> int:
+        """Its points that are in or beside any segment."""
+        return self.counts[IN_SEGMENT] + self.counts[NEAR_SEGMENT]
+
+    @property
+    def unoccluded(self) -> int:
+        return self.segmented + self.counts[SURFACE] + self.counts[FREE] + self.counts[NO_RETURN]
+
+    @property
+    def is_mostly_segmented(self) -> bool:
+        return self.share(IN_SEGMENT, NEAR_SEGMENT) > 0.5
 
     def share(self, *states: int) -> float:
-        """Of its points in plain sight; 0 if too few are to tell."""
-        judged = self.judged
-        if judged < max(0.2 * len(self.contact), min(4, len(self.contact))):
+        """Of its unoccluded points; 0 if those are too few to tell."""
+        unoccluded, points = self.unoccluded, len(self.contact)
+        if unoccluded < max(_MIN_UNOCCLUDED * points, min(_MIN_POINTS, points)):
             return 0.0
-        return sum(self.tally[state] for state in states) / judged
+        return sum(self.counts[state] for state in states) / unoccluded
 
 
 def associate(
-    tracks: Sequence[Track], grid: Grid, segments: Sequence[Segment], sight: Sight, now: float
-) -> tuple[list[Sighting], list[Segment]]:
-    """A sighting for each track, and the segments that are new objects."""
-    sightings = _compare(tracks, grid, sight)
-    owners = _match_by_overlap(sightings, segments)
-    _find_guests(sightings, owners)
+    tracks: Sequence[Track], grid: Grid, segments: Sequence[Segment], image: RangeImage, now: float
+) -> tuple[list[Match], list[Segment]]:
+    """A match for each track, and the segments that are new objects."""
+    matches = _compare_all(tracks, grid, image)
+    owners = _match_by_overlap(matches, segments)
+    _find_merged(matches, owners)
     left = [segment for segment in segments if segment.cells and segment.row not in owners]
-    left = [segment for segment in left if not _join_as_piece(segment, sightings)]
-    return sightings, _match_by_likeness(sightings, left, grid.cell, now)
+    left = [segment for segment in left if not _join_as_piece(segment, matches)]
+    return matches, _match_by_size_and_distance(matches, left, grid.cell, now)
 
 
-def _compare(tracks: Sequence[Track], grid: Grid, sight: Sight) -> list[Sighting]:
+def greedy_pairs(costs: dict[tuple[First, Second], float]) -> Iterator[tuple[First, Second]]:
+    """One to one, the cheapest first."""
+    taken: set[Hashable] = set()
+    for pair in sorted(costs, key=costs.__getitem__):
+        if taken.isdisjoint(pair):
+            taken.update(pair)
+            yield pair
+
+
+def _compare_all(tracks: Sequence[Track], grid: Grid, image: RangeImage) -> list[Match]:
     overlaps = np.zeros((len(tracks), len(grid.starts) - 1), np.int64)
-    tallies = np.zeros((len(tracks), STATES), np.int64)
+    counts = np.zeros((len(tracks), STATES), np.int64)
     contacts = [
-        touch(track.shape, grid, sight, i + 1, overlaps[i], tallies[i])
+        compare(track.shape, grid, image, i + 1, overlaps[i], counts[i])
         for i, track in enumerate(tracks)
     ]
-    sightings = list(map(Sighting, tracks, contacts, tallies.tolist()))
-    rows, columns = overlaps.nonzero()
-    for i, row, cells in zip(
-        rows.tolist(), columns.tolist(), overlaps[rows, columns].tolist(), strict=True
-    ):
-        sightings[i].overlaps[row] = cells
-    return sightings
+    matches = list(map(Match, tracks, contacts, counts.tolist()))
+    for i, row in np.argwhere(overlaps).tolist():
+        matches[i].overlaps[row] = overlaps.item(i, row)
+    return matches
 
 
-def _match_by_overlap(
-    sightings: Sequence[Sighting], segments: Sequence[Segment]
-) -> dict[int, Sighting]:
-    """One to one, best first. Returns each matched segment's owner, by its row."""
-    pairs = []
-    for sighting in sightings:
-        shown = sum(sighting.overlaps.values())
-        for row, cells in sighting.overlaps.items():
-            if cells >= 0.25 * segments[row].cells or cells >= 0.4 * len(sighting.contact):
-                fit = cells / (segments[row].cells + shown - cells)
-                # Of two that fit alike, the better established keeps the object.
-                pairs.append((fit * (1 + sighting.track.support) ** 0.15, fit, row, sighting))
-    owners: dict[int, Sighting] = {}
-    for _, fit, row, sighting in sorted(pairs, key=lambda pair: -pair[0]):
-        if sighting.segment is None and row not in owners:
-            sighting.segment, sighting.fit, owners[row] = segments[row], fit, sighting
+def _match_by_overlap(matches: Sequence[Match], segments: Sequence[Segment]) -> dict[int, Match]:
+    """Returns each matched segment's owner, by its row."""
+    ious, costs = {}, {}
+    for match in matches:
+        shown = sum(match.overlaps.values())
+        for row, cells in match.overlaps.items():
+            size = segments[row].cells
+            if cells >= _MIN_OF_SEGMENT * size or cells >= _MIN_OF_SHAPE * len(match.contact):
+                iou = ious[row, match] = cells / (size + shown - cells)
+                costs[row, match] = -iou * (1 + match.track.net_hits) ** _SENIORITY
+    owners = dict(greedy_pairs(costs))
+    for row, match in owners.items():
+        match.segment, match.iou = segments[row], ious[row, match]
     return owners
 
 
-def _find_guests(sightings: Sequence[Sighting], owners: dict[int, Sighting]) -> None:
-    for sighting in sightings:
-        held, near = sighting.tally[HELD], sighting.tally[NEAR]
-        glimpsed = held >= 4 and 2 * (held + near) > sighting.judged
-        if sighting.segment is None and (glimpsed or sighting.share(HELD, NEAR) > 0.5):
-            sighting.host = owners.get(max(sighting.overlaps, key=sighting.overlaps.__getitem__))
-            if sighting.host:
-                sighting.host.guests.append(sighting)
+def _find_merged(matches: Sequence[Match], owners: dict[int, Match]) -> None:
+    for match in matches:
+        # For a track that is too occluded for `share` to tell, a few points are enough.
+        shows = match.counts[IN_SEGMENT] >= _MIN_POINTS and 2 * match.segmented > match.unoccluded
+        is_inside = match.segment is None and (shows or match.is_mostly_segmented)
+        if is_inside and (owner := owners.get(max(match.overlaps, key=match.overlaps.__getitem__))):
+            match.is_merged = True
+            owner.merged.append(match)
 
 
-def _join_as_piece(segment: Segment, sightings: Sequence[Sighting]) -> bool:
-    whole = max(sightings, key=lambda each: each.overlaps.get(segment.row, 0), default=None)
-    if whole is None or whole.overlaps.get(segment.row, 0) < 0.5 * segment.cells:
+def _join_as_piece(segment: Segment, matches: Sequence[Match]) -> bool:
+    whole = max(matches, key=lambda each: each.overlaps.get(segment.row, 0), default=None)
+    if whole is None or whole.overlaps.get(segment.row, 0) < segment.cells / 2:
         return False
     whole.pieces.append(segment)
     return True
 
 
-def _match_by_likeness(
-    sightings: Sequence[Sighting], segments: Sequence[Segment], cell: float, now: float
+def _match_by_size_and_distance(
+    matches: Sequence[Match], segments: list[Segment], cell: float, now: float
 ) -> list[Segment]:
-    """Pair what overlap could not: objects that moved, or so sparse that views share no cell."""
-    lost = [each for each in sightings if not (each.segment or each.host)] if segments else []
-    pairs = []
-    for sighting in lost:
-        track = sighting.track
-        vacated = track.missing or track.passing or sighting.share(EMPTY, SILENT) > 0.4
-        stride = min(0.3 + _WALKING_SPEED * (now - track.seen_at), _FARTHEST_MOVE)
+    """For objects that moved, or so sparse that views share no cell. Returns the segments left."""
+    lost = [each for each in matches if not (each.segment or each.is_merged)] if segments else []
+    costs, relocated = {}, {}
+    for match in lost:
+        track = match.track
+        vacated = track.missing or track.moving or match.share(FREE, NO_RETURN) > VACATED_SHARE
+        reach = min(_POSITION_SLACK + _WALKING_SPEED * (now - track.seen_at), _MAX_MOVE)
         for segment in segments:
             distance = math.dist(segment.centre, track.seen_centre)
-            unlike = abs(math.log(segment.spread / track.seen_spread))
+            size_change = abs(math.log(segment.spread / track.seen_spread))
             in_place = distance < max(track.seen_spread, 2 * cell)
-            on_the_move = vacated or (track.visible and segment.intruding > 0.3)
-            if unlike < 0.4 and (in_place or (on_the_move and distance < stride)):
-                pairs.append((distance + unlike, on_the_move, segment, sighting))
-    left = {segment.row: segment for segment in segments}
-    for _, on_the_move, segment, sighting in sorted(pairs, key=lambda pair: pair[0]):
-        if sighting.segment is None and segment.row in left:
-            del left[segment.row]
-            sighting.segment, sighting.fit, sighting.jumped = segment, 0.5, on_the_move
-    return list(left.values())
+            has_moved = vacated or (track.visible and segment.dynamic > DYNAMIC_SHARE)
+            if size_change < _MAX_SIZE_CHANGE and (in_place or (has_moved and distance < reach)):
+                costs[segment, match], relocated[segment, match] = distance + size_change, has_moved
+    owners = dict(greedy_pairs(costs))
+    for segment, match in owners.items():
+        match.segment, match.iou, match.relocated = segment, _ASSUMED_IOU, relocated[segment, match]
+    return [segment for segment in segments if segment not in owners]

@@ -1,4 +1,4 @@
-"""What an object has looked like, and the label that this adds up to."""
+"""A track's views, their votes for its label, and what the user has taught about it."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,21 +10,24 @@ from fspc_ros.fewshot.bank import Exemplar, Subject
 from fspc_ros.fewshot.bank.records import checksum
 from fspc_ros.fewshot.labels import UNKNOWN, Kind
 
-_MEMORY = 40.0  # good views after which a vote has faded to a third
+_VOTE_MEMORY = 40.0  # good views after which a vote has faded to a third
+_MIN_VOTE = 0.01
 _LEAD = 1.5  # times the current label's votes, which another needs to replace it
 _RESTART_VOTES = 4.0  # that the stored views cast after teaching changed their labels
-_MOST_LESSONS = 100
-_MOST_MARKS = 16
-_MOST_DOUBTS = 15  # clean views
+_MAX_EXEMPLARS = 100
+_MAX_MARKS = 16
+_MAX_MISMATCHES = 15  # whole views with another label, after which a taught object was swapped
 # Cosines between bearings: 16 and 4 degrees.
 _DISTINCT = 0.96
 _SAME = 0.9975
-_LEAST_QUALITY = 1e-6
-_AGEING = 0.995  # a frame, so that a stored view gives way to a newer one nearly as good
+_MIN_QUALITY = 1e-6
+_GOOD_VIEW = 0.45  # of the best view's weight
+_CLEARLY_BETTER = 1.25  # times the weight of a stored view from a slightly different bearing
+_AGEING = 0.995  # of a stored view's quality per frame, so that a newer one can replace it
 
 
 @dataclass(eq=False, slots=True)
-class Glimpse:
+class View:
     """One view of an object."""
 
     points: np.ndarray  # (n, 3), z up
@@ -35,142 +38,143 @@ class Glimpse:
     label: str = UNKNOWN
     score: float = 0.0
 
-    def merit(self, radius: float) -> float:
-        """Its quality, marked down if it is of a part or a blend of an object of this radius."""
+    def weight(self, radius: float) -> float:
+        """Its quality, reduced if it is larger or smaller than an object of this radius."""
         likeness = (min(radius, self.radius) + 1e-3) / (max(radius, self.radius) + 1e-3)
         return self.quality * likeness**3
 
 
 class Evidence:
+    """`radius`, in every method, is that of the track's fused shape."""
+
     def __init__(self) -> None:
         self.label = UNKNOWN
         self.score = 0.0
-        self.glimpses: list[Glimpse] = []
-        self.lessons: list[int] = []  # exemplars that were taken from this object, oldest first
+        self.views: list[View] = []
+        self.exemplar_ids: list[int] = []  # that the bank took from this object, oldest first
         self.taught = False
-        self._times: dict[int, float] = {}  # of those, as another bank has the same ids
-        self._marks: list[int] = []
-        self._doubts = 0
-        self._barred: Collection[str] = ()
-        self._latest: Glimpse | None = None
+        self._times: dict[int, float] = {}  # of those, as another bank may reuse their ids
+        self._marks: list[int] = []  # see `Subject`
+        self._mismatches = 0
+        self._rejected: set[str] = set()  # labels that the user said it is not
+        self._latest: View | None = None
         self._votes: dict[str, tuple[float, float]] = {}  # weight, and weight times score
 
-    def add(self, glimpse: Glimpse, radius: float, most_kept: int) -> None:
-        """`radius`, here and below, is that of the object's fused shape."""
-        glimpse.features = glimpse.features.copy()  # or it would keep its frame's batch alive
-        self._latest = glimpse
-        self._keep(glimpse, radius, most_kept)
-        merit = glimpse.merit(radius)
-        fade = 1 - merit / _MEMORY
+    def add(self, view: View, radius: float, max_views: int) -> None:
+        view.features = view.features.copy()  # or it would keep its frame's batch alive
+        self._latest = view
+        self._keep(view, radius, max_views)
+        view_weight = view.weight(radius)
+        fade = 1 - view_weight / _VOTE_MEMORY
         self._votes = {
             label: (weight * fade, scored * fade)
             for label, (weight, scored) in self._votes.items()
-            if weight > 0.01
+            if weight > _MIN_VOTE
         }
-        self._vote(glimpse, merit)
-        self._elect(_LEAD)
+        self._vote(view, view_weight)
+        self._choose_label(_LEAD)
 
-    def is_replaced(self, glimpse: Glimpse, displaced: bool) -> bool:
+    def is_replaced(self, view: View, displaced: bool) -> bool:
         """Whether a taught object left its place, and what has stood there since is another."""
-        if not self.taught or glimpse.label == self.label:
-            self._doubts = 0
-        elif self._doubts:
-            self._doubts += glimpse.quality == 1
+        if not self.taught or view.label == self.label:
+            self._mismatches = 0
+        elif self._mismatches:
+            self._mismatches += view.quality == 1
         elif displaced:
-            self._doubts = 1
-        return self._doubts > _MOST_DOUBTS
+            self._mismatches = 1
+        return self._mismatches > _MAX_MISMATCHES
 
-    def good_glimpses(self, radius: float) -> list[Glimpse]:
-        """The distinct views, best first, but for those of a part or a blend of this object."""
-        merits = {each: each.merit(radius) for each in self.glimpses}
-        ranked = sorted(merits, key=merits.__getitem__, reverse=True)
-        return [each for each in ranked if merits[each] >= 0.45 * merits[ranked[0]]]
+    def good_views(self, radius: float) -> list[View]:
+        """The distinct views, best first, without those of only a part, or of several objects."""
+        weights = {each: each.weight(radius) for each in self.views}
+        ranked = sorted(weights, key=weights.__getitem__, reverse=True)
+        return [each for each in ranked if weights[each] >= _GOOD_VIEW * weights[ranked[0]]]
 
-    def witnesses(self, radius: float) -> list[Glimpse]:
+    def views_to_relabel(self, radius: float) -> list[View]:
         """The views to classify again after teaching."""
-        good = self.good_glimpses(radius)
+        good = self.good_views(radius)
         return good if self._latest is None or self._latest in good else [*good, self._latest]
 
-    def note_lesson(self, exemplar_ids: Sequence[int]) -> None:
-        """The user spoke of this object. The lesson holds while the bank has any of its views."""
-        earlier = [each for each in self.lessons if each not in exemplar_ids]
-        self.lessons = [*earlier, *exemplar_ids][-_MOST_LESSONS:]
+    def note_exemplars(self, exemplar_ids: Sequence[int]) -> None:
+        """The user taught or rejected it. That holds while the bank has any of these."""
+        earlier = [each for each in self.exemplar_ids if each not in exemplar_ids]
+        self.exemplar_ids = [*earlier, *exemplar_ids][-_MAX_EXEMPLARS:]
         self._times = {each: self._times[each] for each in earlier if each in self._times}
 
-    def standing_lessons(self, exemplars: Mapping[int, Exemplar]) -> list[Exemplar]:
+    def _own_exemplars(self, exemplars: Mapping[int, Exemplar]) -> list[Exemplar]:
         """Those that the bank has now. An id that has come to mean another exemplar is dropped."""
-        self.lessons = [
+        self.exemplar_ids = [
             each
-            for each in self.lessons
+            for each in self.exemplar_ids
             if each not in exemplars
             or self._times.setdefault(each, exemplars[each].time) == exemplars[each].time
         ]
-        return [exemplars[each] for each in self.lessons if each in exemplars]
+        return [exemplars[each] for each in self.exemplar_ids if each in exemplars]
 
     def note_file(self, view: np.ndarray) -> None:
-        """A map file has this as the object's first view, so any run that loads it can tell."""
+        """A map file has this as its first view, by which any run that loads it can know it."""
         mark = checksum(view.astype("<f4").tobytes())
         self._marks = [*(each for each in self._marks if each != mark), mark]
-        del self._marks[1:-_MOST_MARKS]  # the first may be of the file that it came from
+        del self._marks[1:-_MAX_MARKS]  # the first may be of the file that it came from
 
     def subject(self, exemplars: Mapping[int, Exemplar]) -> Subject:
         """How a bank with these exemplars may know this object from earlier lessons."""
-        return Subject([each.id for each in self.standing_lessons(exemplars)], list(self._marks))
+        return Subject([each.id for each in self._own_exemplars(exemplars)], list(self._marks))
 
     def inherit(self, earlier: "Evidence") -> None:
-        """Another track turned out to be this very object: its lessons and files count too."""
-        lessons = [each for each in earlier.lessons if each not in self.lessons]
-        self.lessons = [*lessons, *self.lessons][-_MOST_LESSONS:]
+        """Another track turned out to be the same object: take its exemplars and marks."""
+        ids = [each for each in earlier.exemplar_ids if each not in self.exemplar_ids]
+        self.exemplar_ids = [*ids, *self.exemplar_ids][-_MAX_EXEMPLARS:]
         self._times = earlier._times | self._times
         self._marks = list(dict.fromkeys([*earlier._marks, *self._marks]))
 
-    def reconsider(
+    def relabel(
         self,
-        answers: Iterable[tuple[Glimpse, str, float]],
+        predictions: Iterable[tuple[View, str, float]],
         classes: Collection[str],
-        lessons: Sequence[Exemplar],
+        exemplars: Mapping[int, Exemplar],
     ) -> None:
-        """Take in the witnesses' new labels and scores, and the lessons that the bank still has."""
-        taught, barred = _rulings(lessons)
-        witnesses, changed = [], self.taught or barred != set(self._barred)
-        for glimpse, label, score in answers:
-            changed |= label != glimpse.label
-            glimpse.label, glimpse.score = label, score
-            witnesses.append(glimpse)
-        self.taught, self._barred = taught is not None, barred
+        """Take in new labels and scores for `views_to_relabel`, and the bank's exemplars by id."""
+        taught, rejected = _user_labels(self._own_exemplars(exemplars))
+        views, changed = [], self.taught or rejected != self._rejected
+        for view, label, score in predictions:
+            changed |= label != view.label
+            view.label, view.score = label, score
+            views.append(view)
+        self.taught, self._rejected = taught is not None, rejected
         # Teaching that left these views as they were is no reason to drop many frames' votes.
         if changed or not self._votes or not self._votes.keys() <= {*classes, UNKNOWN}:
             self._votes = {}
-            total = sum(glimpse.quality for glimpse in witnesses)
-            for glimpse in witnesses:
-                self._vote(glimpse, _RESTART_VOTES * glimpse.quality / total)
-            self._elect(1.0)
+            total = sum(view.quality for view in views)
+            for view in views:
+                self._vote(view, _RESTART_VOTES * view.quality / total)
+            self._choose_label(1.0)
         if taught is not None:
             self.label, self.score = taught, 1.0
 
-    def _keep(self, glimpse: Glimpse, radius: float, most_kept: int) -> None:
-        cosines = [_cosine(glimpse, old) for old in self.glimpses]
+    def _keep(self, view: View, radius: float, max_views: int) -> None:
+        cosines = [_cosine(view, old) for old in self.views]
         nearest = max(cosines, default=-1.0)
         if nearest < _DISTINCT:
-            self.glimpses.append(glimpse)
-            while len(self.glimpses) > most_kept:
-                pair = max(combinations(self.glimpses, 2), key=lambda each: _cosine(*each))
-                self.glimpses.remove(min(pair, key=lambda each: each.merit(radius)))
+            self.views.append(view)
+            while len(self.views) > max_views:
+                pair = max(combinations(self.views, 2), key=lambda each: _cosine(*each))
+                self.views.remove(min(pair, key=lambda each: each.weight(radius)))
             return
         slot = cosines.index(nearest)
-        old = self.glimpses[slot]
-        old.quality = max(old.quality * _AGEING, _LEAST_QUALITY)
-        if glimpse.merit(radius) > old.merit(radius) * (1 if nearest > _SAME else 1.25):
+        old = self.views[slot]
+        old.quality = max(old.quality * _AGEING, _MIN_QUALITY)
+        if view.weight(radius) > old.weight(radius) * (1 if nearest > _SAME else _CLEARLY_BETTER):
             # The slot keeps its bearing, or a slow circle would drag one view all the way round.
-            glimpse.bearing = old.bearing
-            self.glimpses[slot] = glimpse
+            view.bearing = old.bearing
+            self.views[slot] = view
 
-    def _vote(self, glimpse: Glimpse, weight: float) -> None:
-        label = UNKNOWN if glimpse.label in self._barred else glimpse.label
+    def _vote(self, view: View, weight: float) -> None:
+        label = UNKNOWN if view.label in self._rejected else view.label
         total, scored = self._votes.get(label, (0.0, 0.0))
-        self._votes[label] = (total + weight, scored + weight * glimpse.score)
+        self._votes[label] = (total + weight, scored + weight * view.score)
 
-    def _elect(self, lead: float) -> None:
+    def _choose_label(self, lead: float) -> None:
         if self.taught:
             return
         leader = max(self._votes, key=self._votes.__getitem__)
@@ -179,19 +183,19 @@ class Evidence:
         self.score = self._votes[self.label][1] / sum(weight for weight, _ in self._votes.values())
 
 
-def _cosine(first: Glimpse, second: Glimpse) -> float:
+def _cosine(first: View, second: View) -> float:
     (x, y, z), (u, v, w) = first.bearing, second.bearing
     return x * u + y * v + z * w
 
 
-def _rulings(lessons: Sequence[Exemplar]) -> tuple[str | None, set[str]]:
+def _user_labels(exemplars: Sequence[Exemplar]) -> tuple[str | None, set[str]]:
     """What the user last said that the object is, and all that they said it is not."""
-    taught, barred = None, set()
-    for lesson in lessons:
-        if lesson.kind == Kind.REJECTED:
-            barred.add(lesson.label)
-            taught = None if taught == lesson.label else taught
+    taught, rejected = None, set()
+    for exemplar in exemplars:
+        if exemplar.kind == Kind.REJECTED:
+            rejected.add(exemplar.label)
+            taught = None if taught == exemplar.label else taught
         else:
-            barred.discard(lesson.label)
-            taught = lesson.label
-    return taught, barred
+            rejected.discard(exemplar.label)
+            taught = exemplar.label
+    return taught, rejected

@@ -10,15 +10,19 @@ import numpy as np
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.mapping.snapshot import TrackedObject
-from fspc_ros.mapping.tracking.association import Sighting, associate
+from fspc_ros.mapping.tracking.association import Match, associate, greedy_pairs
+from fspc_ros.mapping.tracking.range_image import RangeImage
 from fspc_ros.mapping.tracking.segments import Segment
 from fspc_ros.mapping.tracking.shape import are_apart, joined, share_near
-from fspc_ros.mapping.tracking.sight import Sight
 from fspc_ros.mapping.tracking.track import GONE_AFTER, Track
-from fspc_ros.mapping.tracking.updating import Update
+from fspc_ros.mapping.tracking.updating import TrackUpdater
 
-_MOST_ALIASES = 1000
-_HOSTINGS_ACROSS_A_GAP = 10  # frames before things that are well apart can become one
+_MAX_ALIASES = 1000
+_MERGED_FRAMES_IF_APART = 10  # before tracks with a gap between them can become one
+_DUPLICATE_OVERLAP = 0.7  # share of a segment that two tracks must both cover
+_SIMILAR_SIZE = 0.7  # ratio of radii, below which a track is only a part of another
+# Two maps hold the same object if these shares of its two shapes lie this near each other.
+_NEAR_SHARES, _NEAR_CELLS = (0.25, 0.6), 1.5
 
 
 class Home(NamedTuple):
@@ -38,7 +42,9 @@ class ObjectMap:
         self.ids = ids
         self.links: dict[str, np.ndarray] = {}  # from other frames to this, at its latest scan
         self.home: Home | None = None
-        self._aliases: dict[int, int] = {}  # an id that the user may still see, to its heir
+        self._aliases: dict[
+            int, int
+        ] = {}  # from the id of a merged track to the id that replaced it
         self._last_shown: set[int] = set()  # ids that stay on show while no frames come
 
     @property
@@ -54,64 +60,66 @@ class ObjectMap:
         return [t for t in tracks if t.visible or t.id in self._last_shown or self._remembers(t)]
 
     def track(self, number: int) -> Track:
-        heir = number
-        while heir in self._aliases:
-            heir = self._aliases[heir]
-        if heir not in self.tracks:
+        survivor = number
+        while survivor in self._aliases:
+            survivor = self._aliases[survivor]
+        if survivor not in self.tracks:
             raise InputError(f"there is no object {number}: it has gone, or never was in the map")
-        return self.tracks[heir]
+        return self.tracks[survivor]
 
     def update(
-        self, update: Update, segments: list[Segment], sight: Sight, reach: float
+        self, updater: TrackUpdater, segments: list[Segment], image: RangeImage, reach: float
     ) -> list[Track]:
         """Take in one frame, which sees `reach` metres. Returns the objects that it confirmed."""
         self._last_shown.clear()
-        # The rest cost a frame nothing more than this, however large the map.
+        # Only tracks within reach are compared, so a large map costs a frame little.
         near = [
             track
             for track in self.tracks.values()
-            if math.dist(track.centre, update.eye) < reach + track.radius
+            if math.dist(track.centre, updater.viewpoint) < reach + track.radius
             or track.visible
             or not self._remembers(track)
         ]
         tentative = [track for track in near if not track.confirmed]
-        sightings, new = associate(near, update.grid, segments, sight, update.now)
+        matches, new = associate(near, updater.grid, segments, image, updater.now)
         for track in near:
             if track.visible or self._remembers(track):
-                track.misses, track.wanted_at = 0, update.now - update.seconds
+                track.misses, track.reported_at = 0, updater.now - updater.seconds
             track.lose_sight()
-        for sighting in sightings:
-            if sighting.segment:
-                for guest in sighting.guests:
-                    update.hosted(guest, sighting.track, sighting.segment)
-                new += update.shed(sighting, sighting.segment)
-                update.matched(sighting, sighting.segment)
-                self._absorb_guests(sighting, sighting.segment, update)
-            elif not sighting.host:
-                update.unmatched(sighting)
+        for match in matches:
+            if match.segment:
+                for inner in match.merged:
+                    updater.merged(inner, match.track, match.segment)
+                new += updater.split(match, match.segment)
+                updater.matched(match, match.segment)
+                self._join_merged(match, match.segment, updater)
+            elif not match.is_merged:
+                updater.unmatched(match)
         for segment in new:
-            track = update.start(next(self.ids), segment)
+            track = updater.start(next(self.ids), segment)
             self.tracks[track.id] = track
             tentative.append(track)
-        self._prune(near, update)
-        self._make_room(update.settings.max_objects)
+        self._prune(near, updater)
+        self._make_room(updater.settings.max_objects)
         return [track for track in tentative if track.confirmed]
 
     def take_over(self, other: "ObjectMap", link: np.ndarray, cell: float) -> None:
         """Move another map's objects here by self_from_other. One that both hold becomes one."""
         for track in other.tracks.values():
             track.move(link)
-        twins = _twins(list(self.tracks.values()), list(other.tracks.values()), cell)
+        duplicates = _duplicates(list(self.tracks.values()), list(other.tracks.values()), cell)
         self.tracks |= other.tracks
         aliases = self._aliases | other._aliases  # a file may have brought a retired id back
-        self._aliases = {old: heir for old, heir in aliases.items() if old not in self.tracks}
-        for pair in twins:
+        self._aliases = {
+            old: survivor for old, survivor in aliases.items() if old not in self.tracks
+        }
+        for pair in duplicates:
             kept, retired = sorted(pair, key=lambda track: (not track.loaded, track.id))
             del self.tracks[retired.id]
             self._alias(retired.id, kept.id)
             kept.sightings += retired.sightings
             kept.confirmed |= retired.confirmed
-            if retired.evidence.lessons:  # the later word, which must find the earlier to correct
+            if retired.evidence.exemplar_ids:  # taught later, so its label wins
                 kept.evidence, retired.evidence = retired.evidence, kept.evidence
             kept.evidence.inherit(retired.evidence)
             kept.changed()
@@ -122,94 +130,91 @@ class ObjectMap:
         for track in self.tracks.values():
             track.lose_sight()
 
-    def wait(self) -> None:
+    def pause(self) -> None:
         """`lose_sight`, but the last frame's objects are still reported, so they can be taught."""
         shown = {track.id for track in self.reported()}
         self.lose_sight()
         self._last_shown = shown
 
     def _remembers(self, track: Track) -> bool:
-        return self.anchored and track.confirmed and not (track.missing or track.passing)
+        return self.anchored and track.confirmed and not (track.missing or track.moving)
 
-    def _absorb_guests(self, host: Sighting, segment: Segment, update: Update) -> None:
+    def _join_merged(self, outer: Match, segment: Segment, updater: TrackUpdater) -> None:
         """Make one object of those that frames keep showing as one, or that fill the same space."""
-        for guest in host.guests:
-            overlap = min(guest.overlaps[segment.row], host.overlaps.get(segment.row, 0))
-            doubled = overlap > 0.7 * segment.cells
-            if doubled or _is_part(guest.track, host.track, update.grid.cell):
-                self._merge(host.track, guest.track, doubled, update)
+        for inner in outer.merged:
+            overlap = min(inner.overlaps[segment.row], outer.overlaps.get(segment.row, 0))
+            is_duplicate = overlap > _DUPLICATE_OVERLAP * segment.cells
+            if is_duplicate or _is_part(inner.track, outer.track, updater.grid.cell):
+                self._merge(outer.track, inner.track, is_duplicate, updater)
 
-    def _merge(self, host: Track, guest: Track, doubled: bool, update: Update) -> None:
-        del self.tracks[guest.id]
-        retired = guest.id
+    def _merge(self, outer: Track, inner: Track, is_duplicate: bool, updater: TrackUpdater) -> None:
+        del self.tracks[inner.id]
+        retired = inner.id
         # The user knows the older id, unless that object turns out to be just a small part.
-        if guest.id < host.id and guest.confirmed and (doubled or guest.radius > 0.7 * host.radius):
-            del self.tracks[host.id]
-            retired, host.id = host.id, guest.id
-            self.tracks[host.id] = host
-            host.sightings += guest.sightings
-            host.confirmed, host.loaded = True, guest.loaded
-        if guest.evidence.taught and not host.evidence.taught:
-            host.evidence, guest.evidence = guest.evidence, host.evidence
-        if doubled or retired != guest.id:  # one object, and not a part of it
-            host.evidence.inherit(guest.evidence)
-        host.shape = joined(host.shape, guest.shape, update.grid.cell)
-        host.refit(update.upright, update.grid.cell)
-        self._alias(retired, host.id)
+        is_whole = is_duplicate or inner.radius > _SIMILAR_SIZE * outer.radius
+        if inner.id < outer.id and inner.confirmed and is_whole:
+            del self.tracks[outer.id]
+            retired, outer.id = outer.id, inner.id
+            self.tracks[outer.id] = outer
+            outer.sightings += inner.sightings
+            outer.confirmed, outer.loaded = True, inner.loaded
+        if inner.evidence.taught and not outer.evidence.taught:
+            outer.evidence, inner.evidence = inner.evidence, outer.evidence
+        if is_duplicate or retired != inner.id:  # one object, and not a part of it
+            outer.evidence.inherit(inner.evidence)
+        outer.shape = joined(outer.shape, inner.shape, updater.grid.cell)
+        updater.refit(outer)
+        self._alias(retired, outer.id)
 
-    def _alias(self, retired: int, heir: int) -> None:
-        self._aliases[retired] = heir
-        if len(self._aliases) > _MOST_ALIASES:
+    def _alias(self, retired: int, survivor: int) -> None:
+        self._aliases[retired] = survivor
+        if len(self._aliases) > _MAX_ALIASES:
             del self._aliases[next(iter(self._aliases))]
 
-    def _prune(self, tracks: list[Track], update: Update) -> None:
+    def _prune(self, tracks: list[Track], updater: TrackUpdater) -> None:
         for track in tracks:
             if track.visible or self.tracks.get(track.id) is not track:
                 continue
             track.misses += 1
-            disproved = track.confirmed and track.support <= 0 and not track.evidence.taught
+            disproved = track.confirmed and track.net_hits <= 0 and not track.evidence.taught
             overdue = (
                 track.misses >= GONE_AFTER
-                and update.now - track.wanted_at > update.settings.forget_after
+                and updater.now - track.reported_at > updater.settings.forget_after
             )
-            # Silence alone may be a covered lens, so there it takes the loss of all support.
-            only_silent = self.anchored and track.confirmed and track.missing and not track.absences
-            if disproved or (overdue and not only_silent):
+            # A lack of returns may be a covered lens, so then it must lose all its hits first.
+            no_returns = (
+                self.anchored and track.confirmed and track.missing and not track.free_frames
+            )
+            if disproved or (overdue and not no_returns):
                 del self.tracks[track.id]
 
-    def _make_room(self, most: int) -> None:
-        excess = len(self.tracks) - most
+    def _make_room(self, limit: int) -> None:
+        excess = len(self.tracks) - limit
         if excess > 0:
             spare = [track for track in self.tracks.values() if not track.visible]
-            for track in sorted(spare, key=_worth)[:excess]:
+            for track in sorted(spare, key=_priority)[:excess]:
                 del self.tracks[track.id]
 
 
-def _is_part(guest: Track, host: Track, cell: float) -> bool:
-    if guest.support > 0 or guest.evidence.taught:
+def _is_part(inner: Track, outer: Track, cell: float) -> bool:
+    if inner.net_hits > 0 or inner.evidence.taught:
         return False
-    proven = guest.hostings >= _HOSTINGS_ACROSS_A_GAP
-    return proven or not are_apart(guest.points(), host.points(), cell)
+    proven = inner.merged_frames >= _MERGED_FRAMES_IF_APART
+    return proven or not are_apart(inner.points(), outer.points(), cell)
 
 
-def _twins(ours: list[Track], theirs: list[Track], cell: float) -> list[tuple[Track, Track]]:
+def _duplicates(ours: list[Track], theirs: list[Track], cell: float) -> list[tuple[Track, Track]]:
     """Pairs that fill the same space, one to one and best first. Either may be a partial view."""
-    pairs = []
+    costs, near = {}, _NEAR_CELLS * cell
     for first, second in product(ours, theirs):
         if math.dist(first.centre, second.centre) < max(first.radius, second.radius):
             a, b = first.points(), second.points()
-            less, more = sorted([share_near(a, b, 1.5 * cell), share_near(b, a, 1.5 * cell)])
-            if more > 0.6 and less > 0.25:
-                pairs.append((less + more, first, second))
-    twins = []
-    taken: set[int] = set()
-    for _, first, second in sorted(pairs, key=lambda pair: -pair[0]):
-        if taken.isdisjoint((first.id, second.id)):
-            taken |= {first.id, second.id}
-            twins.append((first, second))
-    return twins
+            shares = sorted([share_near(a, b, near), share_near(b, a, near)])
+            if np.greater(shares, _NEAR_SHARES).all():
+                costs[first, second] = -sum(shares)
+    return list(greedy_pairs(costs))
 
 
-def _worth(track: Track) -> tuple[bool, bool, bool, float]:
+def _priority(track: Track) -> tuple[bool, bool, bool, float]:
     evidence = track.evidence
     return track.confirmed, evidence.taught, evidence.label != UNKNOWN, track.seen_at

@@ -8,10 +8,12 @@ import numpy as np
 
 from fspc_ros.geometry.grouping import cell_key, number_keys
 from fspc_ros.geometry.jit import kernel
-from fspc_ros.mapping.tracking.sight import EMPTY, Sight, is_at_edge, moved, verdict
+from fspc_ros.mapping.tracking.range_image import FREE, RangeImage, is_at_edge, moved, visibility
 
-_SAMPLED_POINTS = 20_000  # a frame, shared among its detections
-_SAMPLE_BOUNDS = (300, 4000)  # points a detection
+DYNAMIC_SHARE = 0.3  # of its cells, above which a segment has clearly moved
+_CUT_SHARE = 0.02  # of its cells at the edge of the field of view
+_SAMPLED_POINTS = 20_000  # per frame, shared among its detections
+_SAMPLE_BOUNDS = (300, 4000)  # points per detection
 
 
 class Grid(NamedTuple):
@@ -19,10 +21,10 @@ class Grid(NamedTuple):
 
     points: np.ndarray  # (M, 3) the mean of each cell
     segment: np.ndarray  # (M,)
-    intruding: np.ndarray  # (M,) in space that was empty a moment ago
+    dynamic: np.ndarray  # (M,) in space that was free a moment ago
     taken: np.ndarray  # (M,) already fused into some object
-    visitor: np.ndarray  # (M,) the last object that touched it
-    visitors: np.ndarray  # (M,) how many did
+    last_shape: np.ndarray  # (M,) the last shape that touched it
+    shape_count: np.ndarray  # (M,) how many did
     starts: np.ndarray
     table: np.ndarray  # from a key to its cell
     origin: np.ndarray  # (3,) in whole cells; keeps keys in range far from the map's origin
@@ -37,29 +39,29 @@ class Segment(NamedTuple):
     cells: int
     centre: tuple[float, float, float]
     spread: float  # root mean square distance of its cells from the centre, in metres
-    intruding: float  # share of its cells
+    dynamic: float  # share of its cells
     cut: bool  # by the edge of the view
 
 
-def lay_out(
+def grid_segments(
     points: np.ndarray,
     members: Sequence[np.ndarray],
     pose: np.ndarray,
     cell: float,
-    earlier: Sight,
+    earlier: RangeImage,
 ) -> tuple[Grid, list[Segment]]:
     """Grid the detections, each given by its rows of `points` (N, 3) in the sensor's frame."""
     least, most = _SAMPLE_BOUNDS
     limit = min(max(_SAMPLED_POINTS // max(len(members), 1), least), most)
-    # A cell goes to the first that has a point in it, and a small object can't spare any.
+    # Smallest first: a cell goes to the first detection that has a point in it.
     order = sorted(range(len(members)), key=lambda i: len(members[i]))
     samples = [members[i][:: len(members[i]) // limit | 1] for i in order]
     rows = np.concatenate([np.empty(0, np.int64), *samples])
     ends = np.cumsum([len(sample) for sample in samples], dtype=np.int64)
     grid = _grid(points, rows, ends, pose, cell)
     segments = [
-        Segment(row, order[row], int(cells), (x, y, z), spread, intruding, cut > 0.02)
-        for row, (cells, x, y, z, spread, intruding, cut) in enumerate(
+        Segment(row, order[row], int(cells), (x, y, z), spread, dynamic, cut > _CUT_SHARE)
+        for row, (cells, x, y, z, spread, dynamic, cut) in enumerate(
             _summaries(grid, np.linalg.inv(pose), earlier).tolist()
         )
     ]
@@ -105,26 +107,28 @@ def _grid(
     for at in range(count):
         for axis in range(3):
             means[at, axis] /= weights[at]
-    intruding, taken = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
-    visitor, visitors = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    return Grid(means, segment, intruding, taken, visitor, visitors, starts, table, origin, cell)
+    dynamic, taken = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
+    last_shape, shape_count = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    return Grid(
+        means, segment, dynamic, taken, last_shape, shape_count, starts, table, origin, cell
+    )
 
 
 @kernel
-def _summaries(grid: Grid, map_to_sensor: np.ndarray, earlier: Sight) -> np.ndarray:
-    """Rows of cells, x, y, z, spread, share intruding, share at the edge. Marks the intruders."""
+def _summaries(grid: Grid, map_to_sensor: np.ndarray, earlier: RangeImage) -> np.ndarray:
+    """Rows of cells, x, y, z, spread, share dynamic, share at the edge. Sets `grid.dynamic`."""
     rows = np.zeros((len(grid.starts) - 1, 7))
     for s in range(len(rows)):
         first, cells = grid.starts[s], grid.starts[s + 1] - grid.starts[s]
         rows[s, 0] = cells
         for at in range(first, first + cells):
             x, y, z = grid.points[at, 0], grid.points[at, 1], grid.points[at, 2]
-            grid.intruding[at] = verdict(earlier, x, y, z) == EMPTY
-            rows[s, 5] += grid.intruding[at] / cells
+            grid.dynamic[at] = visibility(earlier, x, y, z) == FREE
+            rows[s, 5] += grid.dynamic[at] / cells
             for axis in range(3):
                 rows[s, 1 + axis] += grid.points[at, axis] / cells
             if at % 3 == 0:
-                rows[s, 6] += 3 * is_at_edge(earlier.field, *moved(map_to_sensor, x, y, z)) / cells
+                rows[s, 6] += 3 * is_at_edge(earlier.fov, *moved(map_to_sensor, x, y, z)) / cells
         for at in range(first, first + cells):
             for axis in range(3):
                 rows[s, 4] += (grid.points[at, axis] - rows[s, 1 + axis]) ** 2 / cells

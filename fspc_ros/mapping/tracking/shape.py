@@ -1,4 +1,4 @@
-"""An object's fused shape: rows of x, y, z and weight, about one a cell.
+"""An object's fused shape: rows of x, y, z and weight, about one per cell.
 
 Each frame votes on each point. So a part joins or leaves an object only when most frames say so,
 whatever a single segmentation got wrong.
@@ -11,17 +11,24 @@ from scipy.spatial import KDTree
 
 from fspc_ros.geometry.grouping import cell_key, slot_of
 from fspc_ros.geometry.jit import kernel
+from fspc_ros.mapping.tracking.range_image import (
+    FREE,
+    SURFACE,
+    VISIBILITIES,
+    RangeImage,
+    visibility,
+)
 from fspc_ros.mapping.tracking.segments import Grid, in_cells
-from fspc_ros.mapping.tracking.sight import EMPTY, SURFACE, VERDICTS, Sight, verdict
 
 MAX_POINTS = 4096
-# Beside the sensor's verdicts: a point is in a segment's cell, or next to one.
-HELD = VERDICTS
-NEAR = VERDICTS + 1
-STATES = VERDICTS + 2
+# Beside the range image's visibilities: a point is in a segment's cell, or next to one.
+IN_SEGMENT = VISIBILITIES
+NEAR_SEGMENT = VISIBILITIES + 1
+STATES = VISIBILITIES + 2
 
 _GAP = 4  # cells between things that are well apart
 _MAX_WEIGHT = 8.0
+_FIRM_WEIGHT = 2.0
 # Weight that a point loses in a frame where it is:
 _SEEN_THROUGH = 3.0
 _IN_ANOTHER_SEGMENT = 0.5
@@ -30,34 +37,34 @@ _BESIDE_THE_SURFACE = 0.05
 
 
 @kernel
-def touch(
+def compare(
     shape: np.ndarray,
     grid: Grid,
-    sight: Sight,
-    visitor: int,
+    image: RangeImage,
+    number: int,
     overlaps: np.ndarray,
-    tally: np.ndarray,
+    counts: np.ndarray,
 ) -> np.ndarray:
     """Each point's state and cell (n, 2).
 
-    Counts the cells that it touches of each segment into `overlaps`, and the states into `tally`.
-    `visitor` is above 0, and differs between the shapes that touch one grid.
+    Counts the cells that it touches of each segment into `overlaps`, and the states into `counts`.
+    `number` is above 0, and differs between the shapes that touch one grid.
     """
     contact = np.empty((len(shape), 2), np.int32)
     for i in range(len(shape)):
         x, y, z = shape[i, 0], shape[i, 1], shape[i, 2]
         u, v, w = in_cells(grid.origin, grid.cell, x, y, z)
-        state, at = HELD, _cell_at(grid.table, u, v, w)
+        state, at = IN_SEGMENT, _cell_at(grid.table, u, v, w)
         if at < 0:
-            state, at = NEAR, _cell_beside(grid.table, u, v, w)
+            state, at = NEAR_SEGMENT, _cell_beside(grid.table, u, v, w)
         if at < 0:
-            state = verdict(sight, x, y, z)
-        elif grid.visitor[at] != visitor:
-            grid.visitor[at] = visitor
-            grid.visitors[at] += 1
+            state = visibility(image, x, y, z)
+        elif grid.last_shape[at] != number:
+            grid.last_shape[at] = number
+            grid.shape_count[at] += 1
             overlaps[grid.segment[at]] += 1
         contact[i, 0], contact[i, 1] = state, at
-        tally[state] += 1
+        counts[state] += 1
     return contact
 
 
@@ -76,13 +83,13 @@ def fuse(
             own[at - first] = 1
         for axis in range(3):
             fused[count, axis] = shape[i, axis]
-        if state == EMPTY:
+        if state == FREE:
             weight -= _SEEN_THROUGH
         elif state == SURFACE:
             weight -= _BACKGROUND
         elif at >= 0 and grid.segment[at] != segment:
             weight -= _IN_ANOTHER_SEGMENT
-        elif state == HELD and not grid.taken[at]:
+        elif state == IN_SEGMENT and not grid.taken[at]:
             grid.taken[at] = True
             for axis in range(3):
                 fused[count, axis] += (grid.points[at, axis] - shape[i, axis]) / (weight + 1)
@@ -92,10 +99,10 @@ def fuse(
         fused[count, 3] = weight
         count += weight > 0
     for at in range(first, last):
-        # What has just walked into empty space is no part of an object that stands still.
-        # And what another object holds, it must lose by the votes first.
-        barred = grid.taken[at] or grid.intruding[at] or grid.visitors[at] > own[at - first]
-        if grow and count < len(fused) and not barred:
+        # A cell that was free a moment ago is no part of an object that stands still.
+        # A cell that another shape holds is added only once that shape has lost it.
+        excluded = grid.taken[at] or grid.dynamic[at] or grid.shape_count[at] > own[at - first]
+        if grow and count < len(fused) and not excluded:
             for axis in range(3):
                 fused[count, axis] = grid.points[at, axis]
             fused[count, 3] = 1
@@ -103,14 +110,14 @@ def fuse(
     return fused[:count]
 
 
-def ceded(shape: np.ndarray, contact: np.ndarray) -> np.ndarray:
+def eroded(shape: np.ndarray, contact: np.ndarray) -> np.ndarray:
     """The shape after a frame that gave it no segment, and some of its points to others."""
     shape = shape.copy()
     shape[contact[:, 1] >= 0, 3] -= _IN_ANOTHER_SEGMENT
     return shape[shape[:, 3] > 0]
 
 
-def shape_of(points: np.ndarray) -> np.ndarray:
+def new_shape(points: np.ndarray) -> np.ndarray:
     """A new shape from cells (n, 3)."""
     kept = points[:: 1 + (len(points) - 1) // MAX_POINTS]
     shape = np.ones((len(kept), 4))
@@ -137,8 +144,8 @@ def are_apart(points: np.ndarray, others: np.ndarray, cell: float) -> bool:
 
 
 def firm_points(shape: np.ndarray) -> np.ndarray:
-    """(n, 3), without those that few frames vouch for, once most of the shape is firmer."""
-    firm = shape[shape[:, 3] > 2, :3]
+    """(n, 3), without the points that few frames showed, unless those are most of the shape."""
+    firm = shape[shape[:, 3] > _FIRM_WEIGHT, :3]
     return firm if 2 * len(firm) > len(shape) else shape[:, :3]
 
 

@@ -1,22 +1,26 @@
-"""One object of the map, with all that is known of it."""
+"""A track: one object of the map, followed from frame to frame."""
 
 import math
+from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 
+from fspc_ros.fewshot.bank import Exemplar
+from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.geometry.boxes import Box, fit_box
 from fspc_ros.geometry.transforms import transform
 from fspc_ros.mapping.snapshot import NO_INDICES, TrackedObject
-from fspc_ros.mapping.tracking.evidence import Evidence, Glimpse
+from fspc_ros.mapping.tracking.evidence import Evidence, View
 from fspc_ros.mapping.tracking.shape import firm_points
 
 GONE_AFTER = 3  # frames in a row that see through it
 
-_MAX_SUPPORT = 40.0
-_PASSING = 0.25  # metres of recent travel
-_LONGEST_STRIDE = 0.1  # metres; so it takes three, and one relocation is not a walk
-_SETTLING = 1.0  # seconds
-_RIM = 0.4  # cells that the means of a shape's outermost cells lack of its full size
+_MAX_NET_HITS = 40.0
+_MOVING_TRAVEL = 0.25  # metres of recent travel, above which it is moving
+_MAX_STEP = 0.1  # metres counted per frame, so that one relocation is not motion
+_TRAVEL_DECAY = 1.0  # seconds
+_RIM = 0.4  # cells added to a box, as the outermost cells' means lie inside the object
 
 
 class Track:
@@ -31,11 +35,11 @@ class Track:
         self.shape = shape
         self.evidence = Evidence()
         self.sightings = 0
-        self.support = 0.0  # frames that showed it as an object, less those that did not
+        self.net_hits = 0.0  # frames that showed it as an object, less those that did not
         self.confirmed = False
         self.loaded = False  # from a file
-        self.hostings = 0  # frames that showed it inside another's segment
-        self.splits = 0.0  # frames that showed a piece of it well apart, less some that did not
+        self.merged_frames = 0  # that showed it inside another's segment
+        self.split_frames = 0.0  # that showed a piece of it far off, decaying
 
         self.visible = False
         self.indices = NO_INDICES
@@ -45,37 +49,37 @@ class Track:
         self.seen_spread = 1.0
         self.seen_range = 0.0
         self.settled = False  # has been seen to stand still
-        self.passing = False  # on the move, so where it was last seen says little
-        self._travel: np.ndarray | None = None  # (3,) of late
+        self.moving = False  # so its last position is not worth remembering
+        self._travel: np.ndarray | None = None  # (3,) recent displacement, decaying
 
         self.missing = False  # the sensor looks at its place, and finds nothing
-        self.absences = 0
-        self.misses = 0  # frames since it was last worth reporting
-        self.wanted_at = 0.0  # the time of that frame
+        self.free_frames = 0  # in a row that saw through it
+        self.misses = 0  # frames since it was last reported
+        self.reported_at = 0.0  # the time of that frame
         self._report: TrackedObject | None = None
 
     def points(self) -> np.ndarray:
         return firm_points(self.shape)
 
-    def best_glimpse(self) -> Glimpse:
-        return self.evidence.good_glimpses(self.radius)[0]
+    def best_view(self) -> View:
+        return self.evidence.good_views(self.radius)[0]
 
-    def gain(self, support: float) -> None:
-        """A taught object outlives its support, and then owes nothing."""
-        self.support = min(max(self.support + support, 0.0), _MAX_SUPPORT)
+    def add_hits(self, hits: float) -> None:
+        """Never below 0: a taught object is kept even then, and must be able to recover."""
+        self.net_hits = min(max(self.net_hits + hits, 0.0), _MAX_NET_HITS)
 
-    def stride(self, to: tuple[float, float, float] | None, seconds: float) -> None:
-        """It went to a new centre, or nowhere. Steps back and forth, as of jitter, cancel out."""
+    def note_motion(self, to: tuple[float, float, float] | None, seconds: float) -> None:
+        """It went `to` a new centre, or stayed. Jitter back and forth cancels out."""
         if to is None and self._travel is None:
             return
         travel = np.zeros(3) if self._travel is None else self._travel
-        travel *= math.exp(-seconds / _SETTLING)
+        travel *= math.exp(-seconds / _TRAVEL_DECAY)
         if to is not None:
             step = np.subtract(to, self.seen_centre)
-            travel += step * min(1, _LONGEST_STRIDE / (math.hypot(*step) + 1e-9))
+            travel += step * min(1, _MAX_STEP / (math.hypot(*step) + 1e-9))
         distance = float(np.linalg.norm(travel))
         self._travel = travel if distance > 1e-3 else None
-        self.passing = distance > (_PASSING / 3 if self.passing else _PASSING)
+        self.moving = distance > (_MOVING_TRAVEL / 3 if self.moving else _MOVING_TRAVEL)
 
     def place(self, box: Box) -> None:
         self.box = box
@@ -92,8 +96,8 @@ class Track:
         self.shape = np.column_stack([transform(motion, self.shape[:, :3]), self.shape[:, 3]])
         self.seen_centre = tuple(transform(motion, np.array(self.seen_centre)).tolist())
         self.place(self.box.transformed(motion))
-        for glimpse in self.evidence.glimpses:
-            glimpse.bearing = tuple((motion[:3, :3] @ glimpse.bearing).tolist())
+        for view in self.evidence.views:
+            view.bearing = tuple((motion[:3, :3] @ view.bearing).tolist())
 
     def lose_sight(self) -> None:
         if self.visible:
@@ -116,3 +120,19 @@ class Track:
                 self.evidence.taught,
             )
         return self._report
+
+
+def relabel(
+    tracks: Sequence[Track], classifier: FewShotClassifier, exemplars: Mapping[int, Exemplar]
+) -> None:
+    """Classify every track's stored views again, in one batch. `exemplars` is by id."""
+    if not tracks:
+        return
+    groups = [track.evidence.views_to_relabel(track.radius) for track in tracks]
+    views = [view for group in groups for view in group]
+    named = classifier.assign(np.array([view.features for view in views]))
+    predictions = zip(views, named.labels.tolist(), named.scores.tolist(), strict=True)
+    classes = set(named.classes.tolist())
+    for track, group in zip(tracks, groups, strict=True):
+        track.evidence.relabel(islice(predictions, len(group)), classes, exemplars)
+        track.changed()

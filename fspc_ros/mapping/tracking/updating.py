@@ -1,4 +1,4 @@
-"""What one frame's sighting does to one object."""
+"""How one frame changes one track: its shape, its box, its views and whether it is still there."""
 
 import math
 from dataclasses import dataclass
@@ -7,163 +7,172 @@ import numpy as np
 
 from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.mapping.snapshot import NO_INDICES
-from fspc_ros.mapping.tracking.association import Sighting
-from fspc_ros.mapping.tracking.evidence import Evidence, Glimpse
-from fspc_ros.mapping.tracking.segments import Grid, Segment
-from fspc_ros.mapping.tracking.shape import HELD, NEAR, are_apart, ceded, fuse, shape_of
-from fspc_ros.mapping.tracking.sight import EMPTY, SILENT, SURFACE
+from fspc_ros.mapping.tracking.association import VACATED_SHARE, Match
+from fspc_ros.mapping.tracking.evidence import Evidence, View
+from fspc_ros.mapping.tracking.range_image import FREE, NO_RETURN, SURFACE
+from fspc_ros.mapping.tracking.segments import DYNAMIC_SHARE, Grid, Segment
+from fspc_ros.mapping.tracking.shape import are_apart, eroded, fuse, new_shape
 from fspc_ros.mapping.tracking.track import GONE_AFTER, Track
 from fspc_ros.pipeline import Detection
 
-# Support that an object loses in a frame that shows it:
+# Hits that a track loses in a frame that shows it:
 _AS_PART_OF_ANOTHER = 0.5
 _AS_NO_OBJECT = 0.25
-_CUT_VIEW = 0.3  # of a whole view's vote
-_SPLITS_TO_PART = 4  # frames
-_SHOWN_WHOLE = 0.5  # of a split, that a frame without one takes back
+# Shares of a segment's cells:
+_SHARED = 0.1  # that other tracks hold, above which its shape must not grow
+_UNSETTLED = 0.1  # that are dynamic, above which it may not be standing still
+_PASSER_BY = 0.2  # that are dynamic, above which someone may be touching it
+# Shares of a track's unoccluded points that the sensor sees through:
+_DISPLACED = 0.5
+_DISPLACED_IF_DYNAMIC = 0.2
+_NUDGED = 0.015
+_ABSENT = 0.7  # or that return nothing
+_MAX_ERODED = 0.25  # share of its points that an unmatched track may lose to other segments
+_COMPARABLE_RANGE = (0.6, 1.25)  # times the range at which it was last seen
+_CUT_VIEW_QUALITY = 0.3
+_SPLIT_FRAMES = 4  # that make a piece an object of its own
+_SPLIT_DECAY = 0.5  # of those, taken back by each frame that shows it whole
 _REFIT_EVERY = 4  # sightings
 
 
 @dataclass(frozen=True, eq=False)
-class Update:
-    """One frame, in the map's terms. Its methods apply it to one object."""
+class TrackUpdater:
+    """One frame, in the map's coordinates. Each method applies it to one track."""
 
     detections: list[Detection]
-    own_points: int | None  # of the newest sweep, which come first, where several are laid over
+    own_points: int | None  # of the newest sweep, which come first, if several are accumulated
     grid: Grid
     pose: np.ndarray  # map_from_sensor
-    eye: tuple[float, float, float]
+    viewpoint: tuple[float, float, float]
     upright: np.ndarray  # (3, 3) turns the map's frame so that z is up
     anchored: bool
     stamp: float
-    now: float
+    now: float  # on the map's clock
     seconds: float  # since the last frame
     settings: MappingSettings
 
     def start(self, number: int, segment: Segment) -> Track:
-        track = Track(number, shape_of(self._cells(segment)))
+        track = Track(number, new_shape(self._cells(segment)))
         track.place(self.detections[segment.detection].box.transformed(self.pose))
-        self._count(track, segment, 1.0, [], False)
+        self._add_view(track, segment, 1.0, [], False)
         return track
 
-    def matched(self, sighting: Sighting, segment: Segment) -> None:
-        """It has a segment of its own. Its guests have had their turn."""
-        track = sighting.track
-        crowding = sum(
-            guest.overlaps[segment.row] for guest in sighting.guests if guest.track.confirmed
-        )
-        shared = crowding > 0.1 * segment.cells
-        vacated = sighting.share(EMPTY)
-        displaced = sighting.jumped or vacated > 0.5 or (vacated > 0.2 and segment.intruding > 0.3)
-        intruding = segment.intruding > 0.1
-        track.settled |= not intruding
-        adrift = displaced or track.passing or not track.settled
-        stirring = adrift or (intruding and vacated > 0.015)
-        track.stride(segment.centre if stirring else None, self.seconds)
-        if adrift or not self.anchored:
-            self._redraw(sighting, segment)
+    def matched(self, match: Match, segment: Segment) -> None:
+        """It has a segment of its own. Call `merged` first for the other tracks inside that."""
+        track = match.track
+        held = sum(each.overlaps[segment.row] for each in match.merged if each.track.confirmed)
+        shared = held > _SHARED * segment.cells
+        free = match.share(FREE)
+        limit = _DISPLACED_IF_DYNAMIC if segment.dynamic > DYNAMIC_SHARE else _DISPLACED
+        displaced = match.relocated or free > limit
+        is_dynamic = segment.dynamic > _UNSETTLED
+        track.settled |= not is_dynamic
+        is_stale = displaced or track.moving or not track.settled  # its shape is not where it is
+        has_moved = is_stale or (is_dynamic and free > _NUDGED)
+        track.note_motion(segment.centre if has_moved else None, self.seconds)
+        if is_stale or not self.anchored:
+            self._restart_shape(match, segment)
         else:
-            track.shape = fuse(track.shape, sighting.contact, self.grid, segment.row, not shared)
+            track.shape = fuse(track.shape, match.contact, self.grid, segment.row, not shared)
             if not len(track.shape):
-                self._redraw(sighting, segment)
+                self._restart_shape(match, segment)
             elif track.sightings < _REFIT_EVERY or (track.sightings + track.id) % _REFIT_EVERY == 0:
-                track.refit(self.upright, self.grid.cell)
-        purity = sighting.fit**2 if shared or sighting.pieces else 1.0
-        self._count(track, segment, purity, sighting.pieces, displaced)
+                self.refit(track)
+        purity = match.iou**2 if shared or match.pieces else 1.0
+        self._add_view(track, segment, purity, match.pieces, displaced)
 
-    def shed(self, sighting: Sighting, segment: Segment) -> list[Segment]:
-        """Before `matched`: let go of the pieces that frames keep showing well apart from it."""
-        track, cell = sighting.track, self.grid.cell
-        pieces = [
-            each
-            for each in sighting.pieces
-            if are_apart(self._cells(each), self._cells(segment), cell)
-        ]
-        track.splits = max(track.splits + (1 if pieces else -_SHOWN_WHOLE), 0)
-        if not pieces or track.splits < _SPLITS_TO_PART:
+    def split(self, match: Match, segment: Segment) -> list[Segment]:
+        """Before `matched`: give up, and return, the pieces that frames keep showing far off."""
+        track, own, cell = match.track, self._cells(segment), self.grid.cell
+        pieces = [each for each in match.pieces if are_apart(self._cells(each), own, cell)]
+        track.split_frames = max(track.split_frames + (1 if pieces else -_SPLIT_DECAY), 0)
+        if not pieces or track.split_frames < _SPLIT_FRAMES:
             return []
-        track.splits = 0
-        sighting.pieces = [each for each in sighting.pieces if each not in pieces]
-        at = sighting.contact[:, 1]
+        track.split_frames = 0
+        match.pieces = [each for each in match.pieces if each not in pieces]
+        at = match.contact[:, 1]
         theirs = (at >= 0) & np.isin(self.grid.segment[at], [each.row for each in pieces])
-        track.shape, sighting.contact = track.shape[~theirs], sighting.contact[~theirs]
+        track.shape, match.contact = track.shape[~theirs], match.contact[~theirs]
         if len(track.shape):
-            track.refit(self.upright, cell)
+            self.refit(track)
         return pieces
 
-    def hosted(self, sighting: Sighting, host: Track, segment: Segment) -> None:
-        """It is inside another object's segment."""
-        track = sighting.track
-        shape = fuse(track.shape, sighting.contact, self.grid, segment.row, False)
+    def merged(self, match: Match, owner: Track, segment: Segment) -> None:
+        """It is inside the segment of another track, the `owner`."""
+        track = match.track
+        shape = fuse(track.shape, match.contact, self.grid, segment.row, False)
         track.shape = shape if len(shape) else track.shape
         # Someone who brushes past a chair is no evidence that the two are one thing.
-        brushed = segment.intruding > 0.2 or track.passing or host.passing
-        if not brushed and sighting.share(HELD, NEAR) > 0.5:
-            track.gain(-_AS_PART_OF_ANOTHER)
-        track.hostings += 1
-        self._show(track, NO_INDICES)
+        brushed = segment.dynamic > _PASSER_BY or track.moving or owner.moving
+        if not brushed and match.is_mostly_segmented:
+            track.add_hits(-_AS_PART_OF_ANOTHER)
+        track.merged_frames += 1
+        self._mark_visible(track, NO_INDICES)
 
-    def unmatched(self, sighting: Sighting) -> None:
-        """No segment is its own. Is that because it's hidden, or because it's not there?"""
-        track = sighting.track
-        if sighting.pieces:
-            self._show(track, self._indices(sighting.pieces))
+    def unmatched(self, match: Match) -> None:
+        """It has no segment: it is in pieces, occluded, or gone."""
+        track = match.track
+        if match.pieces:
+            self._mark_visible(track, self._indices(match.pieces))
             return
-        if 0 < sighting.tally[HELD] + sighting.tally[NEAR] < len(track.shape) / 4:
-            count, track.shape = len(track.shape), ceded(track.shape, sighting.contact)
+        if 0 < match.segmented < _MAX_ERODED * len(track.shape):
+            count, track.shape = len(track.shape), eroded(track.shape, match.contact)
             if len(track.shape) < count:
-                track.refit(self.upright, self.grid.cell)
-        if sighting.share(EMPTY) > max(0.4, sighting.share(HELD, NEAR)):
-            track.missing, track.absences = True, track.absences + 1
-        elif track.absences < GONE_AFTER or sighting.share(HELD, NEAR) > 0.5:
-            track.missing, track.absences = False, 0
+                self.refit(track)
+        if match.share(FREE) > VACATED_SHARE and match.counts[FREE] > match.segmented:
+            track.missing, track.free_frames = True, track.free_frames + 1
+        elif track.free_frames < GONE_AFTER or match.is_mostly_segmented:
+            track.missing, track.free_frames = False, 0
             # From much nearer or farther, a sensor may well fail to show what is there.
-            if 0.6 < math.dist(track.centre, self.eye) / track.seen_range < 1.25:
-                track.missing = sighting.share(EMPTY, SILENT) > 0.7
-                if track.missing or sighting.share(EMPTY, SILENT, SURFACE) > 0.7:
-                    track.gain(-_AS_NO_OBJECT)
+            nearest, farthest = _COMPARABLE_RANGE
+            if nearest < math.dist(track.centre, self.viewpoint) / track.seen_range < farthest:
+                track.missing = match.share(FREE, NO_RETURN) > _ABSENT
+                if match.share(FREE, NO_RETURN, SURFACE) > _ABSENT:
+                    track.add_hits(-_AS_NO_OBJECT)
 
-    def _redraw(self, sighting: Sighting, segment: Segment) -> None:
-        """Start its shape afresh from this frame."""
-        track, cells = sighting.track, self._cells(segment)
-        if sighting.guests or sighting.pieces:
-            free = np.ones(len(cells), bool)
-            for guest in sighting.guests:
-                free &= guest.track.box.distance(cells) > self.grid.cell / 4
-            own = cells[free] if free.any() else cells
-            track.shape = shape_of(np.concatenate([own, *map(self._cells, sighting.pieces)]))
-            track.refit(self.upright, self.grid.cell)
+    def refit(self, track: Track) -> None:
+        track.refit(self.upright, self.grid.cell)
+
+    def _restart_shape(self, match: Match, segment: Segment) -> None:
+        track, cells = match.track, self._cells(segment)
+        if match.merged or match.pieces:
+            is_own = np.ones(len(cells), bool)
+            for other in match.merged:
+                is_own &= other.track.box.distance(cells) > self.grid.cell / 4
+            own = cells[is_own] if is_own.any() else cells
+            track.shape = new_shape(np.concatenate([own, *map(self._cells, match.pieces)]))
+            self.refit(track)
         else:
-            track.shape = shape_of(cells)
+            track.shape = new_shape(cells)
             track.place(self.detections[segment.detection].box.transformed(self.pose))
 
-    def _count(
+    def _add_view(
         self, track: Track, segment: Segment, purity: float, pieces: list[Segment], displaced: bool
     ) -> None:
         found = self.detections[segment.detection]
         track.sightings += 1
-        track.gain(1)
+        track.add_hits(1)
         track.confirmed |= track.sightings >= self.settings.confirm_frames
         track.seen_centre, track.seen_spread = segment.centre, segment.spread
-        track.seen_range = distance = math.dist(track.centre, self.eye) + 1e-6
-        self._show(track, self._indices([segment, *pieces]) if pieces else found.indices)
+        track.seen_range = distance = math.dist(track.centre, self.viewpoint) + 1e-6
+        self._mark_visible(track, self._indices([segment, *pieces]) if pieces else found.indices)
 
-        x, y, z = ((eye - at) / distance for eye, at in zip(self.eye, track.centre, strict=True))
+        x, y, z = ((a - b) / distance for a, b in zip(self.viewpoint, track.centre, strict=True))
         radius = math.hypot(*found.box.size.tolist()) / 2
-        quality = purity * (_CUT_VIEW if segment.cut else 1)
-        glimpse = Glimpse(
+        quality = purity * (_CUT_VIEW_QUALITY if segment.cut else 1)
+        view = View(
             found.points, found.features, (x, y, z), radius, quality, found.label, found.score
         )
-        if track.evidence.is_replaced(glimpse, displaced):
+        if track.evidence.is_replaced(view, displaced):
             track.evidence = Evidence()
-        track.evidence.add(glimpse, track.radius, self.settings.views_per_object)
+        track.evidence.add(view, track.radius, self.settings.views_per_object)
 
-    def _show(self, track: Track, indices: np.ndarray) -> None:
+    def _mark_visible(self, track: Track, indices: np.ndarray) -> None:
         if self.own_points is not None:
             indices = indices[indices < self.own_points]
         track.visible, track.indices = True, indices
         track.stamp, track.seen_at = self.stamp, self.now
-        track.missing, track.absences = False, 0
+        track.missing, track.free_frames = False, 0
         track.changed()
 
     def _indices(self, segments: list[Segment]) -> np.ndarray:

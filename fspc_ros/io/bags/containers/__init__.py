@@ -1,1 +1,1 @@
-"""The containers of ROS bags. Use them through `io.bag`."""
+"""The containers of ROS bags. Use them through `io.bags.reader`."""

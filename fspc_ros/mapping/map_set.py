@@ -1,5 +1,6 @@
-"""The maps of all frames of reference: one id space, and objects carried from frame to frame."""
+"""One object map per TF frame. They share their ids, and objects can move between them."""
 
+from contextlib import suppress
 from copy import deepcopy
 from itertools import count
 
@@ -10,26 +11,35 @@ from fspc_ros.io.messages.headers import role_of
 from fspc_ros.mapping.tracking.object_map import Home, ObjectMap
 from fspc_ros.mapping.tracking.track import Track
 
-MOST_FRAMES = 8  # maps or sensors kept, so that a stream of new frame ids can't fill memory
-_MOST_STORED = 100_000
+MAX_MAPS = 8  # maps or sensors kept, so that a stream of new frame ids can't fill memory
+_MAX_STORED = 100_000
 
 
-class Frames:
+class MapSet:
     """Not thread-safe. `current` is the map that the latest scan or file belongs to."""
 
     def __init__(self) -> None:
         self.current = ObjectMap("", False, count(1))
-        self._maps: dict[tuple[str, bool], ObjectMap] = {}
+        self._maps: dict[tuple[str, bool], ObjectMap] = {}  # the least recently used first
         self._stored: dict[int, int] = {}  # the id in this run of each object saved or loaded
 
-    @property
-    def maps(self) -> list[ObjectMap]:
-        """The least recently used first."""
-        return list(self._maps.values())
+    def __contains__(self, object_map: ObjectMap) -> bool:
+        return object_map in self._maps.values()
 
     @property
     def fixed(self) -> list[ObjectMap]:
         return [each for each in self._maps.values() if each.anchored]
+
+    @property
+    def tracks(self) -> list[Track]:
+        return [track for each in self._maps.values() for track in each.tracks.values()]
+
+    def find(self, number: int) -> Track | None:
+        """The track that has this id, or has taken it over in a merge, in whichever map."""
+        for each in reversed(self._maps.values()):
+            with suppress(InputError):
+                return each.track(number)
+        return None
 
     def use(self, frame_id: str, anchored: bool) -> ObjectMap:
         """Make this frame's map the current one."""
@@ -39,15 +49,15 @@ class Frames:
             self.current.lose_sight()
             chosen.ids = self.current.ids
         self.current = self._maps[key] = chosen
-        if len(self._maps) > MOST_FRAMES:
+        if len(self._maps) > MAX_MAPS:
             del self._maps[min(self._maps, key=lambda old: (old == key, old[1]))]
         return chosen
 
     def carry(self, old: ObjectMap, link: np.ndarray, is_live: bool, cell: float) -> None:
-        """Move another map into the current one by current_from_old, which TF may have lost."""
+        """Move another map into the current one by current_from_old. `is_live` if TF has that."""
         new = self.current
         del self._maps[old.frame_id, True]
-        home = old.home or Home(old.frame_id, np.eye(4))
+        home = old.home or Home(old.frame_id, np.viewpoint(4))
         # A file's frame and `map` outlast this run. `odom` starts anew with the robot.
         lasts = old.has_loaded or (role_of(home.frame_id) == "map" and not is_live)
         if lasts and home.frame_id != new.frame_id and role_of(new.frame_id) != "map":
@@ -61,13 +71,13 @@ class Frames:
         loaded: dict[int, Track] = {}
         renumbered = 0
         for track in tracks:
-            mark, wanted = _mark(track), track.id
+            fingerprint, wanted = _fingerprint(track), track.id
             # A caller may still hold any id of this run, and must not reach another object by it.
-            number = self._stored.get(mark, wanted if wanted >= issued else None)
+            number = self._stored.get(fingerprint, wanted if wanted >= issued else None)
             track.id = next(ids) if number is None or number in loaded else number
             loaded[track.id] = track
             renumbered += track.id != wanted
-            self._remember(mark, track.id)
+            self._remember(fingerprint, track.id)
 
         links = {}
         for each in self.fixed:
@@ -83,17 +93,17 @@ class Frames:
         restored.tracks, restored.links = loaded, links
         return renumbered
 
-    def lasting_tracks(self) -> tuple[str, list[Track]]:
+    def tracks_to_save(self) -> tuple[str, list[Track]]:
         """What a map file holds: a fixed frame, and its objects that stand still."""
         fixed = self.fixed
         if not fixed:
             raise InputError("there is no map to save: no cloud has had TF to a fixed frame")
-        # A loaded map that waits for its frame must not give way to a few clouds in another.
-        rivals = [each for each in fixed if each.has_loaded or each is fixed[-1]]
-        chosen = max(rivals, key=lambda each: len(each.reported()))
-        tracks = [track for track in chosen.reported() if not track.passing]
+        # A loaded map that waits for its frame must not lose to a few clouds in another.
+        candidates = [each for each in fixed if each.has_loaded or each is fixed[-1]]
+        chosen = max(candidates, key=lambda each: len(each.reported()))
+        tracks = [track for track in chosen.reported() if not track.moving]
         for track in tracks:
-            self._remember(_mark(track), track.id)
+            self._remember(_fingerprint(track), track.id)
         if chosen.home is None:
             return chosen.frame_id, tracks
         tracks = deepcopy(tracks)
@@ -116,12 +126,12 @@ class Frames:
                 self._maps.pop((each.frame_id, True), None)
                 self.use(each.home.frame_id, True).take_over(each, each.home.pose, 0.0)
 
-    def _remember(self, mark: int, number: int) -> None:
-        self._stored[mark] = number
-        if len(self._stored) > _MOST_STORED:
+    def _remember(self, fingerprint: int, number: int) -> None:
+        self._stored[fingerprint] = number
+        if len(self._stored) > _MAX_STORED:
             del self._stored[next(iter(self._stored))]
 
 
-def _mark(track: Track) -> int:
-    """Tells one object's state from any other's, and is the same after a trip through a file."""
+def _fingerprint(track: Track) -> int:
+    """Identifies a track's state, and is the same after saving and loading."""
     return hash((track.id, track.sightings, track.stamp, track.seen_range))

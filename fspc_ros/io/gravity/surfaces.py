@@ -9,12 +9,13 @@ from scipy.spatial import KDTree
 _SAMPLES = 1500
 _NEIGHBOURS = 12
 _FLATNESS = 0.1  # The most variance across a surface, as a share of that along its short side.
-_FEWEST_FLAT = 100
+_MIN_FLAT = 100
+_CLEAR_LEAD = 0.1  # Share of the flat points.
 _TOLERANCE = math.radians(8)
 _NEAREST, _FARTHEST = 0.1, 1000.0  # Metres along an axis. Some drivers put misses at the origin.
 
 
-class Fit(NamedTuple):
+class Alignment(NamedTuple):
     """Shares of the flat points."""
 
     floor: float  # level and seen from above, as a table's top is too
@@ -22,21 +23,21 @@ class Fit(NamedTuple):
     aligned: float  # level or plumb
 
 
-class Scene(NamedTuple):
+class Surfaces(NamedTuple):
     """A sample of the flat points, with the sensor at the origin."""
 
     points: np.ndarray  # (N, 3)
     normals: np.ndarray  # (N, 3), facing the sensor
 
-    def fit(self, up: np.ndarray) -> Fit:
+    def fit(self, up: np.ndarray) -> Alignment:
         cosines = self.normals @ up
         floor, ceiling = (float(np.mean(side * cosines > math.cos(_TOLERANCE))) for side in (1, -1))
         plumb = float(np.mean(abs(cosines) < math.sin(_TOLERANCE)))
-        return Fit(floor, ceiling, floor + ceiling + plumb)
+        return Alignment(floor, ceiling, floor + ceiling + plumb)
 
-    def sides_with(self, up: np.ndarray, rival: np.ndarray) -> bool:
-        ours, theirs = self.fit(up), self.fit(rival)
-        return ours.aligned + ours.floor > theirs.aligned + theirs.floor + 0.1
+    def prefers(self, up: np.ndarray, other: np.ndarray) -> bool:
+        ours, theirs = self.fit(up), self.fit(other)
+        return ours.aligned + ours.floor > theirs.aligned + theirs.floor + _CLEAR_LEAD
 
     def floor_depth(self, up: np.ndarray) -> float:
         """Metres from the sensor down to the lowest level surface. There must be one."""
@@ -44,21 +45,21 @@ class Scene(NamedTuple):
         return float(np.quantile(-level @ up, 0.9))
 
 
-def scene_of(xyz: np.ndarray, eye: np.ndarray | None = None) -> Scene | None:
-    """None if too little is flat to tell anything. `eye` is the sensor, if not at the origin."""
+def surfaces_of(xyz: np.ndarray, viewpoint: np.ndarray | None = None) -> Surfaces | None:
+    """None if too little is flat. The default `viewpoint` is the origin."""
     flat = xyz.reshape(-1, 3)
     # At random, or a stride might keep to one of a LiDAR's rings.
     rows = np.random.default_rng(0).choice(len(flat), min(len(flat), 8 * _SAMPLES), replace=False)
-    points = flat[rows].astype(float) - (0 if eye is None else eye)
+    points = flat[rows].astype(float) - (0 if viewpoint is None else viewpoint)
     reach = abs(points).max(axis=1)
     points = points[(reach > _NEAREST) & (reach < _FARTHEST)][:_SAMPLES]
-    if len(points) < _FEWEST_FLAT:
+    if len(points) < _MIN_FLAT:
         return None
     around = points[KDTree(points).query(points, _NEIGHBOURS)[1]]
     around -= around.mean(axis=1, keepdims=True)
     variances, axes = np.linalg.eigh(around.transpose(0, 2, 1) @ around)
     is_flat = variances[:, 0] < _FLATNESS * variances[:, 1]
-    if is_flat.sum() < _FEWEST_FLAT:
+    if is_flat.sum() < _MIN_FLAT:
         return None
     points, normals = points[is_flat], axes[is_flat, :, 0]
-    return Scene(points, -normals * np.sign(np.sum(normals * points, axis=1, keepdims=True)))
+    return Surfaces(points, -normals * np.sign(np.sum(normals * points, axis=1, keepdims=True)))
