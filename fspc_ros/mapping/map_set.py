@@ -57,7 +57,7 @@ class MapSet:
         """Move another map into the current one by current_from_old. `is_live` if TF has that."""
         new = self.current
         del self._maps[old.frame_id, True]
-        home = old.home or Home(old.frame_id, np.viewpoint(4))
+        home = old.home or Home(old.frame_id, np.eye(4))
         # A file's frame and `map` outlast this run. `odom` starts anew with the robot.
         lasts = old.has_loaded or (role_of(home.frame_id) == "map" and not is_live)
         if lasts and home.frame_id != new.frame_id and role_of(new.frame_id) != "map":

@@ -61,7 +61,6 @@ class Mapper:
         self._timeline = Timeline()
         self._sensors: dict[tuple[str, bool, bool], SensorHistory] = defaultdict(SensorHistory)
         self._notices_given: set[str] = set()
-        self._load_notice = ""
 
     @property
     def cell(self) -> float:
@@ -70,11 +69,6 @@ class Mapper:
     @property
     def map(self) -> ObjectMap:
         return self.maps.current
-
-    def restore(self, frame_id: str, tracks: list[Track]) -> None:
-        """Make these objects the whole map of a fixed frame. An id that is taken is replaced."""
-        if count := self.maps.restore(frame_id, tracks):
-            self._load_notice = f"{count} loaded object(s) got new ids, as theirs had been used"
 
     def reset(self) -> None:
         """Forget all that the sensor has shown. Objects from a file stay, and no id comes again."""
@@ -112,8 +106,7 @@ class Mapper:
             xyz = points = sensor.sweeps.extend(
                 points, pose, self.settings.accumulate_sweeps, self.segmentation
             )
-        notices = [tick.notice, self._once(centred.notice), self._load_notice]
-        self._load_notice = ""
+        notices = [tick.notice, self._once(centred.notice)]
         return PendingScan(
             scan, xyz, centred.pose, points, pose, sensor, tick, jump, links, notices
         )
@@ -147,7 +140,7 @@ class Mapper:
             grid,
             pending.xyz_pose,
             viewpoint,
-            np.viewpoint(3) if self.up[2] == 1 else upright_rotation(self.up),
+            np.eye(3) if self.up[2] == 1 else upright_rotation(self.up),
             anchored,
             scan.stamp,
             self._timeline.now,
@@ -226,5 +219,5 @@ def warm_up_mapping() -> None:
     points = np.random.default_rng(0).uniform(1, 1.2, (100, 3)).astype(np.float32)
     found = Detection(UNKNOWN, 1.0, fit_box(points), np.arange(100), points, np.zeros(1))
     for shift in (0, 0, 1):
-        scan = Scan(points, pose=np.viewpoint(4) + shift * np.viewpoint(4, k=3))
+        scan = Scan(points, pose=np.eye(4) + shift * np.eye(4, k=3))
         mapper.finish(mapper.begin(scan), Frame([found], mapper.up, len(points), {}))

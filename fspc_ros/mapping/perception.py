@@ -57,7 +57,7 @@ class Perception:
         self._forgetting = ForgetHistory()
         self._bank_poller = Background(lambda: self.refresh(wait=0), urgent=True)
         self._bank_number = teacher.contents.bank
-        self._bank_notice = ""  # for the next frame's snapshot
+        self._notices: dict[str, str] = {}  # for the next frame's snapshot, by cause
         self._snapshot = Snapshot()
         self._revision: tuple[int, int] | None = None  # at which the labels were last checked
 
@@ -98,8 +98,8 @@ class Perception:
             if pending.jump is not None:
                 self._forgetting.map_moved(self._mapper.map, pending.jump)
             features = [track.best_view().features for track in confirmed]
-            notice = "; ".join(filter(None, [*pending.notices, self._bank_notice]))
-            self._bank_notice = ""
+            notice = "; ".join(filter(None, [*pending.notices, *self._notices.values()]))
+            self._notices.clear()
             snapshot = self._publish(
                 scan=scan, kept_points=frame.kept_points, notice=notice, seconds=dict(frame.seconds)
             )
@@ -254,7 +254,9 @@ class Perception:
         self.refresh()
         tracks = storage.tracks_of(contents, self.teacher.classifier, self.teacher.exemplars())
         with self._lock:
-            self._mapper.restore(contents.header.frame_id, tracks)
+            if renumbered := self._mapper.maps.restore(contents.header.frame_id, tracks):
+                notice = f"{renumbered} loaded object(s) got new ids, as theirs had been used"
+                self._notices["load"] = notice
             self._revision = None
             self._publish()
         return len(tracks)
@@ -299,7 +301,7 @@ class Perception:
     def _notice_replacement(self, contents: Contents) -> None:
         if self._bank_number not in (0, contents.bank):
             self._forgetting.bank_replaced(contents.steps)
-            self._bank_notice = (
+            self._notices["bank"] = (
                 f"the bank {self.teacher.bank.path} was replaced by another, with "
                 f"{len(contents.rows)} exemplar(s): labels now come from that"
             )

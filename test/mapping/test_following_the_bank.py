@@ -11,6 +11,7 @@ import pytest
 
 from fspc_ros.errors import FspcError
 from fspc_ros.fewshot.bank import Bank
+from fspc_ros.mapping.perception import Perception
 
 
 @pytest.fixture
@@ -107,3 +108,12 @@ def test_a_replaced_bank_is_announced_and_its_ids_are_not_taken_for_the_old(taug
     assert (taught.object("post").label, taught.object("left").taught) == ("post", False)
     perception.teach_object("crate", taught.object("left").id)
     assert perception.teacher.bank.counts() == {"crate": 1, "post": 1}
+
+
+def test_the_loop_starts_from_a_path_and_leaves_no_thread_behind(tmp_path):
+    before = set(threading.enumerate())
+    with Perception(str(tmp_path / "bank.db")) as perception:
+        perception.teach_cloud("mug", np.random.default_rng(0).uniform(0, 0.1, (200, 3)))
+        assert perception.view().objects == []
+    assert set(threading.enumerate()) <= before
+    assert Bank(tmp_path / "bank.db").counts() == {"mug": 1}

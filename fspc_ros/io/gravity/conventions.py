@@ -28,7 +28,7 @@ class Convention(NamedTuple):
     is_upside_down: bool
 
 
-AS_IN_TF = Convention("", np.viewpoint(3), np.viewpoint(3), False)
+AS_IN_TF = Convention("", np.eye(3), np.eye(3), False)
 
 
 def convention_shown(scan: Scan, surfaces: Surfaces) -> Convention | None:
@@ -48,7 +48,7 @@ def _candidates(frame: str, surfaces: Surfaces) -> list[Convention]:
     is_named_optical = "optical" in frame.lower()
     swaps = []
     if mean_ray[2] > _AHEAD:
-        optical = np.viewpoint(3)
+        optical = np.eye(3)
         if not is_named_optical:
             swaps = [("have z forward, but the frame has x forward", _BODY_FROM_OPTICAL)]
     elif mean_ray[0] > _AHEAD:

@@ -27,7 +27,7 @@ class CentredCloud(NamedTuple):
 
 
 def centre_on_sensor(scan: Scan, settings: SegmentationSettings) -> CentredCloud:
-    pose = np.viewpoint(4) if scan.pose is None else np.array(scan.pose, np.float64, order="C")
+    pose = np.eye(4) if scan.pose is None else np.array(scan.pose, np.float64, order="C")
     frame, is_lidar = scan.frame_id, settings.preset == "lidar"
     if scan.viewpoint is not None:
         xyz, pose = _about(scan.viewpoint, scan.xyz, pose)

@@ -31,12 +31,12 @@ class SensorHistory:
     earlier: RangeImage
 
     def __init__(self) -> None:
-        self.pose = np.viewpoint(4)
+        self.pose = np.eye(4)
         self._fixed_frame = ""  # that `pose` leads to
         self.sweeps = Sweeps()
         self.fov = range_image.empty_fov()
         self._time: float | None = None
-        self._step = np.viewpoint(4)  # the last motion, in the sensor's frame
+        self._step = np.eye(4)  # the last motion, in the sensor's frame
         self._step_seconds = np.inf
         self._jitter = 0.0  # the largest recent pose error that was no jump, in metres
         self._surface = np.empty((0, 3))  # of the last cloud, in its own frame
@@ -65,7 +65,7 @@ class SensorHistory:
         self.image, seconds = image, time - self._time
         self.forget_motion()
         is_recent = seconds <= _MAX_EXTRAPOLATION
-        step = self._expected(seconds) if is_recent else np.viewpoint(4)
+        step = self._expected(seconds) if is_recent else np.eye(4)
         link = pose @ np.linalg.inv(self.pose @ step)
         misfit = self._misfit(transform(link @ self.pose, self._surface))
         fits = is_recent if misfit is None else misfit <= _MAX_MISFIT

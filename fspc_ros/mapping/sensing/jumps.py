@@ -43,7 +43,7 @@ def follow_jump(tracks: Collection[Track], jump: np.ndarray, image: RangeImage, 
 
 def partial_motion(motion: np.ndarray, share: float) -> np.ndarray:
     """A share of a rigid motion (4, 4), about the origin of its frame."""
-    part = np.viewpoint(4)
+    part = np.eye(4)
     part[:3, :3] = Rotation.from_rotvec(
         share * Rotation.from_matrix(motion[:3, :3]).as_rotvec()
     ).as_matrix()

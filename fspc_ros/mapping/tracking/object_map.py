@@ -60,12 +60,12 @@ class ObjectMap:
         return [t for t in tracks if t.visible or t.id in self._last_shown or self._remembers(t)]
 
     def track(self, number: int) -> Track:
-        survivor = number
-        while survivor in self._aliases:
-            survivor = self._aliases[survivor]
-        if survivor not in self.tracks:
+        current = number
+        while current in self._aliases:
+            current = self._aliases[current]
+        if current not in self.tracks:
             raise InputError(f"there is no object {number}: it has gone, or never was in the map")
-        return self.tracks[survivor]
+        return self.tracks[current]
 
     def update(
         self, updater: TrackUpdater, segments: list[Segment], image: RangeImage, reach: float
@@ -110,9 +110,7 @@ class ObjectMap:
         duplicates = _duplicates(list(self.tracks.values()), list(other.tracks.values()), cell)
         self.tracks |= other.tracks
         aliases = self._aliases | other._aliases  # a file may have brought a retired id back
-        self._aliases = {
-            old: survivor for old, survivor in aliases.items() if old not in self.tracks
-        }
+        self._aliases = {old: new for old, new in aliases.items() if old not in self.tracks}
         for pair in duplicates:
             kept, retired = sorted(pair, key=lambda track: (not track.loaded, track.id))
             del self.tracks[retired.id]
@@ -166,8 +164,8 @@ class ObjectMap:
         updater.refit(outer)
         self._alias(retired, outer.id)
 
-    def _alias(self, retired: int, survivor: int) -> None:
-        self._aliases[retired] = survivor
+    def _alias(self, retired: int, new: int) -> None:
+        self._aliases[retired] = new
         if len(self._aliases) > _MAX_ALIASES:
             del self._aliases[next(iter(self._aliases))]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fspc_ros.fewshot.bank import Exemplar
 from fspc_ros.fewshot.classifier import FewShotClassifier
-from fspc_ros.geometry.boxes import Box, fit_box
+from fspc_ros.geometry.boxes import Box
 from fspc_ros.geometry.transforms import transform
 from fspc_ros.mapping.snapshot import NO_INDICES, TrackedObject
 from fspc_ros.mapping.tracking.evidence import Evidence, View
@@ -20,7 +20,6 @@ _MAX_NET_HITS = 40.0
 _MOVING_TRAVEL = 0.25  # metres of recent travel, above which it is moving
 _MAX_STEP = 0.1  # metres counted per frame, so that one relocation is not motion
 _TRAVEL_DECAY = 1.0  # seconds
-_RIM = 0.4  # cells added to a box, as the outermost cells' means lie inside the object
 
 
 class Track:
@@ -86,11 +85,6 @@ class Track:
         self.centre = tuple(box.center.tolist())
         self.radius = math.hypot(*box.size.tolist()) / 2
         self._report = None
-
-    def refit(self, upright: np.ndarray, cell: float) -> None:
-        """Box the fused shape. `upright` (3, 3) turns the map's frame so that z is up."""
-        box = fit_box(self.points() @ upright.T)
-        self.place(Box(box.center @ upright, box.size + _RIM * cell, upright.T @ box.rotation))
 
     def move(self, motion: np.ndarray) -> None:
         self.shape = np.column_stack([transform(motion, self.shape[:, :3]), self.shape[:, 3]])

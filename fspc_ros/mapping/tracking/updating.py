@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fspc_ros.config.mapping import MappingSettings
+from fspc_ros.geometry.boxes import Box, fit_box
 from fspc_ros.mapping.snapshot import NO_INDICES
 from fspc_ros.mapping.tracking.association import VACATED_SHARE, Match
 from fspc_ros.mapping.tracking.evidence import Evidence, View
@@ -33,6 +34,7 @@ _CUT_VIEW_QUALITY = 0.3
 _SPLIT_FRAMES = 4  # that make a piece an object of its own
 _SPLIT_DECAY = 0.5  # of those, taken back by each frame that shows it whole
 _REFIT_EVERY = 4  # sightings
+_BOX_MARGIN = 0.4  # cells, as the means of the outermost ones lie inside the object
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +133,10 @@ class TrackUpdater:
                     track.add_hits(-_AS_NO_OBJECT)
 
     def refit(self, track: Track) -> None:
-        track.refit(self.upright, self.grid.cell)
+        """Box its fused shape."""
+        box = fit_box(track.points() @ self.upright.T)
+        size = box.size + _BOX_MARGIN * self.grid.cell
+        track.place(Box(box.center @ self.upright, size, self.upright.T @ box.rotation))
 
     def _restart_shape(self, match: Match, segment: Segment) -> None:
         track, cells = match.track, self._cells(segment)
