@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from fspc_ros.errors import FspcError, InputError
-from fspc_ros.fewshot.bank import Bank, Subject, change, journal
+from fspc_ros.fewshot.bank import Bank, Lesson, Subject, change, journal
 from fspc_ros.fewshot.labels import Kind
 
 
@@ -212,7 +212,8 @@ def test_one_view_taught_again_corrects_all_views_of_its_object_and_no_other(ban
     bank.add("chair", [cloud(1)], kind=Kind.REJECTED)
     bank.replace_model_labelled(["chiar"], [cloud(2)])
     before = bank.exemplars()
-    assert Bank(bank.path).store("chair", [cloud(0), cloud(2)]) == ("chair", [1, 3], ["chiar"])
+    lesson = Bank(bank.path).store("chair", [cloud(0), cloud(2)])
+    assert lesson == Lesson("chair", [1, 3], ["chiar"])
     assert [each.label for each in bank.exemplars()] == ["chair", "chair", "chair", "chiar"]
     assert bank.undo() == "undid teaching 'chair' in place of 'chiar'"
     assert bank.exemplars() == before

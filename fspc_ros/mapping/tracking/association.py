@@ -21,7 +21,8 @@ _POSITION_SLACK, _MAX_MOVE = 0.3, 2.0  # metres
 _WALKING_SPEED = 2.5  # metres a second
 _ASSUMED_IOU = 0.5  # of a match by size and distance
 
-First, Second = TypeVar("First", bound=Hashable), TypeVar("Second", bound=Hashable)
+First = TypeVar("First", bound=Hashable)
+Second = TypeVar("Second", bound=Hashable)
 
 
 @dataclass(eq=False, slots=True)
