@@ -18,7 +18,7 @@ from fspc_ros.ros.runtime.parameters import Parameters
 from fspc_ros.ros.rviz.hints import Hints
 from fspc_ros.ros.rviz.menus import MenuAction, Menus
 from fspc_ros.ros.services.registry import ServiceRegistry
-from fspc_ros.ros.services.teaching import TeachingServices
+from fspc_ros.ros.services.teaching import TeachingServices, summary
 
 # Every menu lists every label, so both counts are limited. Publish Point reaches the rest.
 _MAX_MENUS = 100
@@ -59,20 +59,25 @@ class RvizTeaching:
     def _on_click(self, click: PointStamped) -> None:
         position = np.array([click.point.x, click.point.y, click.point.z])
         self._act(
-            lambda: self._teaching.teach_point(self._need_label(), click), frame_of(click), position
+            lambda: summary(self._teaching.teach_point(self._need_label(), click)),
+            frame_of(click),
+            position,
         )
 
     def _on_select(self, object_id: int, choice: MenuAction | str) -> None:
+        def teach(label: str) -> str:
+            return summary(self._perception.teach_object(label, object_id))
+
         teaching, snapshot = self._teaching, self._perception.view()
         actions: dict[MenuAction | str, Callable[[], str]] = {
-            MenuAction.NAME_AS: lambda: teaching.teach_object(self._need_label(), object_id),
-            MenuAction.CORRECT: lambda: teaching.confirm(object_id),
+            MenuAction.NAME_AS: lambda: teach(self._need_label()),
+            MenuAction.CORRECT: lambda: summary(self._perception.confirm(object_id)),
             MenuAction.NOT_THAT: lambda: teaching.reject(object_id),
             MenuAction.FORGET: lambda: teaching.forget(object_id),
             MenuAction.UNDO: self._perception.undo,
             MenuAction.REDO: self._perception.redo,
         }
-        action = actions.get(choice, lambda: teaching.teach_object(str(choice), object_id))
+        action = actions.get(choice, lambda: teach(str(choice)))
         position = next((o.box.center for o in snapshot.objects if o.id == object_id), np.zeros(3))
         self._act(action, snapshot.frame_id, position)
 

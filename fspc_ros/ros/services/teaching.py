@@ -1,9 +1,8 @@
-"""The services that change the bank. RViz's clicks and menus go through the same methods."""
+"""The services that change the bank. RViz's clicks and menus share their messages."""
 
 from typing import Any
 
 from geometry_msgs.msg import PointStamped
-from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import Trigger
 
 from fspc_ros.errors import InputError
@@ -46,14 +45,9 @@ class TeachingServices:
         services.add("get_history", GetHistory, self._history)
         services.add("adapt", Trigger, self._adapt)
 
-    def teach_object(self, label: str, object_id: int) -> str:
-        return _summary(self._perception.teach_object(label, object_id))
-
-    def teach_point(self, label: str, point: PointStamped) -> str:
-        return _summary(self._store_point(label, point))
-
-    def confirm(self, object_id: int) -> str:
-        return _summary(self._perception.confirm(object_id))
+    def teach_point(self, label: str, point: PointStamped) -> Lesson:
+        xyz = point_in_map(point, self._perception.view(), self._tree)
+        return self._perception.teach_point(label, xyz)
 
     def reject(self, object_id: int) -> str:
         return f"object {object_id} is not '{self._perception.reject(object_id).label}'"
@@ -76,19 +70,12 @@ class TeachingServices:
         if by_id:
             lesson = self._perception.teach_object(request.label, request.object_id)
         elif by_point:
-            lesson = self._store_point(request.label, request.point)
+            lesson = self.teach_point(request.label, request.point)
         else:
-            lesson = self._store_cloud(request.label, request.cloud)
+            up = up_in(frame_of(request.cloud), self._perception.view(), self._tree)
+            lesson = self._perception.teach_cloud(request.label, decode(request.cloud), up)
         response.exemplar_ids = lesson.exemplar_ids
-        return _summary(lesson)
-
-    def _store_point(self, label: str, point: PointStamped) -> Lesson:
-        xyz = point_in_map(point, self._perception.view(), self._tree)
-        return self._perception.teach_point(label, xyz)
-
-    def _store_cloud(self, label: str, cloud: PointCloud2) -> Lesson:
-        up = up_in(frame_of(cloud), self._perception.view(), self._tree)
-        return self._perception.teach_cloud(label, decode(cloud), up)
+        return summary(lesson)
 
     def _list(self, request: Any, response: Any) -> str:
         label = request.label and self._teacher.bank.spelling(request.label)
@@ -117,7 +104,7 @@ class TeachingServices:
         return f"model-labelled exemplars added: {gains or 'none'}"
 
 
-def _summary(lesson: Lesson) -> str:
+def summary(lesson: Lesson) -> str:
     what = "the cloud" if lesson.object_id is None else f"object {lesson.object_id}"
     name = f"'{lesson.label}'{in_place_of(lesson.corrected)}"
     return f"taught {what} as {name} from {len(lesson.exemplar_ids)} view(s)"
