@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from fspc_ros.fewshot.labels import UNKNOWN
@@ -25,7 +26,8 @@ def annotated(
     axes.autoscale(False)
     for found, outline in zip(objects, outlines, strict=True):
         width, color = 0.8 if found.label == UNKNOWN else 1.5, _dark_color(found.label)
-        axes.plot(*outline[BOX_EDGES].T, color=color, lw=width, solid_capstyle="round")
+        edges = list(outline[BOX_EDGES])
+        axes.add_collection(LineCollection(edges, colors=color, lw=width, capstyle="round"))
     _draw_tags(axes, objects, outlines, tags)
     return figure
 
