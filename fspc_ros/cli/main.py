@@ -1,7 +1,8 @@
 """Finds the commands and shows their errors.
 
-Each module of `commands/` exposes `command`, a typer function or a `typer.Typer`. A package there
-is a group. Modules import NumPy, torch and the like inside their functions, to keep help quick.
+Each module or package of `commands/` defines `command`, a function or a `typer.Typer`. A package
+without one is a group of commands, and a name that begins with an underscore is a helper. Commands
+import NumPy, torch and the like inside their functions, to keep `--help` quick.
 """
 
 import atexit
@@ -19,32 +20,31 @@ import typer
 
 from fspc_ros import __version__
 from fspc_ros.cli import commands
+from fspc_ros.cli.option_groups import with_groups
 from fspc_ros.errors import FspcError
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run `fspc`. Always ends in `SystemExit`."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    _spare_full_collections()
+    _collect_garbage_rarely()
     handler = logging.StreamHandler()
-    handler.addFilter(logging.Filter("fspc_ros"))  # Dask and the parsers are talkative.
+    handler.addFilter(logging.Filter("fspc_ros"))  # Hides Dask's and the parsers' logs.
     logging.basicConfig(format="%(message)s", handlers=[handler])
     app = _group(commands, arguments)
     app.callback()(_root)
-    root = typer.main.get_command(app)
-    _add_common_options(root)
     # Unwinding removes the draft of a file that is being written, and stops local workers.
     handler_before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        root.main(arguments, prog_name="fspc")
+        typer.main.get_command(app).main(arguments, prog_name="fspc")
     except (FspcError, OSError) as error:
         sys.exit(f"error: {error}")
     finally:
         signal.signal(signal.SIGTERM, handler_before)
 
 
-def _spare_full_collections() -> None:
-    """Each walks all of Numba's objects. At import and at exit, a third of a short run in all."""
+def _collect_garbage_rarely() -> None:
+    """A full collection walks all of Numba's objects, and these took a third of a short run."""
     gc.set_threshold(*gc.get_threshold()[:2], 100)
     atexit.register(gc.freeze)
 
@@ -57,11 +57,13 @@ def _group(package: ModuleType, arguments: list[str]) -> typer.Typer:
     found = [each for each in pkgutil.iter_modules(package.__path__) if each.name[0] != "_"]
     for entry in [entry for entry in found if entry.name in arguments[:1]] or found:
         module = import_module(f"{package.__name__}.{entry.name}")
-        command = getattr(module, "command", None) or _group(module, arguments[1:])
-        if isinstance(command, typer.Typer):
+        command: Any = getattr(module, "command", None)
+        if command is None:
+            app.add_typer(_group(module, arguments[1:]), name=entry.name)
+        elif isinstance(command, typer.Typer):
             app.add_typer(command, name=entry.name)
         else:
-            app.command(entry.name)(command)
+            app.command(entry.name)(with_groups(command))
     return app
 
 
@@ -77,37 +79,3 @@ def _root(
     ] = False,
 ) -> None:
     pass
-
-
-def _limit_threads(context: typer.Context, count: int | None) -> None:
-    if count:
-        from fspc_ros.compute import limit_threads
-
-        limit_threads(count)
-        context.meta["threads"] = count
-
-
-def _common_options(
-    threads: Annotated[
-        int | None,
-        typer.Option(
-            min=1,
-            metavar="N",
-            help="CPU threads for Numba, torch and BLAS.  [default: all cores]",
-            callback=_limit_threads,
-            expose_value=False,
-        ),
-    ] = None,
-) -> None:
-    """Every command gets these, without having to declare them."""
-
-
-def _add_common_options(root: Any) -> None:
-    donor = typer.Typer(add_completion=False)
-    donor.command()(_common_options)
-    common, tree = typer.main.get_command(donor).params, [root]
-    for command in tree:
-        if hasattr(command, "commands"):
-            tree += command.commands.values()
-        else:
-            command.params += common

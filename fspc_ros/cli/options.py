@@ -1,4 +1,4 @@
-"""Options that several commands share. Use them as annotations: `preset: Preset = "room"`."""
+"""Single options that several commands share, as annotations: `seed: Seed = 0`."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,6 +9,27 @@ import typer
 def given(**values: Any) -> dict[str, Any]:
     """Those that the user set; the settings classes hold the defaults."""
     return {name: value for name, value in values.items() if value is not None}
+
+
+def absolute(path: Path | None) -> Path | None:
+    """For a Dask worker, which has a working folder of its own."""
+    return path and path.absolute()
+
+
+def number(help: str, **bounds: Any) -> Any:
+    return typer.Option(metavar="N", help=help, **bounds)
+
+
+def metres(help: str) -> Any:
+    return typer.Option(metavar="M", help=help)
+
+
+def name(help: str) -> Any:
+    return typer.Option(metavar="NAME", help=help)
+
+
+def vector(help: str) -> Any:
+    return typer.Option(metavar="X Y Z", help=help)
 
 
 def output_file(*names: str, help: str, **more: Any) -> Any:
@@ -23,6 +44,7 @@ def _html(path: Path | None) -> Path | None:
     return path
 
 
+Vector = tuple[float, float, float]
 BankFile = Annotated[
     Path | None,
     typer.Option(
@@ -39,51 +61,18 @@ Model = Annotated[
         metavar="FILE", exists=True, dir_okay=False, help="Encoder weights.  [default: shipped]"
     ),
 ]
-Device = Annotated[str, typer.Option(metavar="NAME", help="auto, cpu or cuda.")]
-Topic = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="A bag's cloud or depth topic.  [default: its only one]"),
-]
-CameraInfo = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="A depth topic's CameraInfo.  [default: the one that fits]"),
-]
-CheckGravity = Annotated[
-    bool, typer.Option(help="Correct a bag's tilted fixed frame, and axes that are not TF's.")
-]
-FixedFrame = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="A bag's z-up TF frame.  [default: map, odom or world]"),
-]
-Up = Annotated[
-    tuple[float, float, float] | None,
-    typer.Option(metavar="X Y Z", help="Up in the cloud's frame.  [default: TF, IMU or scene]"),
-]
-ObjectUp = Annotated[
-    tuple[float, float, float] | None,
-    typer.Option(metavar="X Y Z", help="Up in a folder's files.  [default: z, or y in GLB]"),
-]
+Device = Annotated[str, name("auto, cpu or cuda.")]
+Topic = Annotated[str | None, name("A bag's cloud or depth topic.  [default: its only one]")]
+Up = Annotated[Vector | None, vector("Up in the cloud's frame.  [default: TF, IMU or scene]")]
+ObjectUp = Annotated[Vector | None, vector("Up in a folder's files.  [default: z, or y in GLB]")]
 Size = Annotated[
     bool, typer.Option(help="Use objects' metric size. Turn it off for CAD of arbitrary scale.")
 ]
 Unit = Annotated[
     Literal["m", "cm", "mm", "ft"], typer.Option(help="Unit of length in files and bags.")
 ]
-MinRange = Annotated[
-    float | None,
-    typer.Option(metavar="M", help="Drop points nearer to the sensor.  [default: the preset's]"),
-]
-MaxRange = Annotated[
-    float | None,
-    typer.Option(metavar="M", help="Drop points farther from it.  [default: the preset's]"),
-]
-VoxelSize = Annotated[
-    float | None, typer.Option(metavar="M", help="Edge of a voxel.  [default: the preset's]")
-]
-Labelled = Annotated[
-    Path | None, output_file("--labelled", "-o", help="Write the points: PLY, LAS or LAZ.")
-]
-Picture = Annotated[Path | None, output_file(help="Draw the result: PNG, JPEG, PDF or SVG.")]
+VoxelSize = Annotated[float | None, metres("Edge of a voxel.  [default: the preset's]")]
+LabelField = Annotated[str | None, name("Field of true labels.  [default: label, class, ...]")]
 Report = Annotated[Path | None, output_file(help="Write an HTML report.", callback=_html)]
 Output = Annotated[Path, output_file("--output", "-o", help="The HTML report.", callback=_html)]
 Force = Annotated[
@@ -91,10 +80,14 @@ Force = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random choice.")]
-Jobs = Annotated[
-    int, typer.Option(min=1, metavar="N", help="Processes to spread the inputs over, with Dask.")
+Scans = Annotated[
+    list[Path],
+    typer.Argument(metavar="SCAN...", help="Cloud files, S3DIS rooms, or their folders."),
 ]
-Scheduler = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="Your Dask cluster, whose workers see the same paths."),
+CurveData = Annotated[
+    Path,
+    typer.Argument(
+        exists=True,
+        help="A labelled scan, a bank, or a folder with a subfolder of objects a class.",
+    ),
 ]

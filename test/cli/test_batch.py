@@ -85,7 +85,7 @@ def test_any_failure_is_only_that_inputs(kind):
 
 
 def test_the_script_that_colcon_installs_runs_jobs(fspc, bad):
-    pytest.importorskip("distributed")
+    pytest.importorskip("distributed", reason="needs the `fleet` extra")
     command = [sys.executable, ROOT / "scripts/fspc", "classify", *bad, "--jobs", "2", "--json"]
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     done = subprocess.run(command, capture_output=True, text=True, env=environment, check=False)

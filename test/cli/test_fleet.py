@@ -10,7 +10,7 @@ import pytest
 from fspc_ros.cli.fleet.spread import spread
 from fspc_ros.errors import InputError
 
-distributed = pytest.importorskip("distributed")
+distributed = pytest.importorskip("distributed", reason="needs the `fleet` extra")
 
 
 @pytest.fixture

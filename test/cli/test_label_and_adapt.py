@@ -53,7 +53,7 @@ def test_a_bad_answer_is_asked_again_and_an_answer_can_be_undone(label, scene):
 
 def test_an_undone_answer_can_be_redone(label, scene):
     output = label(scene, ["/redo", "chair", "/undo", "/redo"])
-    assert "no answer of this sitting to redo" in output and "1 of" in output
+    assert "no answer of this run to redo" in output and "1 of" in output
     assert Bank().counts() == {"chair": 1}
 
 

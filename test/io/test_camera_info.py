@@ -8,7 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 from rosbags import rosbag1
 
-from fspc_ros.cli.inputs.recognition import scans_as_told
+from fspc_ros.cli.inputs.recognition import read_scans
+from fspc_ros.cli.option_groups import InputOptions
 from fspc_ros.errors import InputError
 from fspc_ros.io.messages.camera_info import lens_of
 
@@ -19,7 +20,7 @@ CORNER = np.array([-159.5 / 277, -119.5 / 277, 1]) * 2
 
 
 def read(path, unit="m", camera_info=None):
-    return list(scans_as_told(path, None, None, None, unit, camera_info))
+    return list(read_scans(path, InputOptions(unit=unit, camera_info=camera_info)))
 
 
 def info(ros, focal=277.0, shape=SHAPE, frame="sensor"):

@@ -8,7 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from fspc_ros.cli.inputs.recognition import scans_as_told
+from fspc_ros.cli.inputs.recognition import read_scans
+from fspc_ros.cli.option_groups import InputOptions
 from fspc_ros.geometry.transforms import pose_from, quaternion_of, transform
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.gravity.check import GravityCheck
@@ -163,7 +164,7 @@ def test_a_bag_is_right_from_its_first_frame_unless_the_check_is_off(ros2, tmp_p
     body = record(ros2, tmp_path / "b", xyz, pose @ BODY.T, count)
 
     def read(path, check):
-        return list(scans_as_told(path, None, None, None, "m", check_gravity=check))
+        return list(read_scans(path, InputOptions(check_gravity=check)))
 
     assert_allclose([scan.up for scan in read(tilted, True)], [pose[2, :3]] * count, atol=1e-6)
     assert_allclose(read(body, True)[0].xyz, transform(BODY, xyz), atol=1e-5)

@@ -5,16 +5,16 @@ from typing import Annotated, Literal
 
 import typer
 
-from fspc_ros.cli import options
+from fspc_ros.cli.option_groups import RecognitionOptions
 from fspc_ros.errors import InputError
 
 
 def command(
-    inputs: Annotated[
+    paths: Annotated[
         list[Path],
         typer.Argument(metavar="INPUT...", help="Bags, scenes or folders from the new domain."),
     ],
-    bank: options.BankFile = None,
+    *,
     method: Annotated[
         Literal["auto", "transport", "nearest"],
         typer.Option(help="auto, or for comparison the published transport or nearest neighbours."),
@@ -22,18 +22,7 @@ def command(
     objects: Annotated[
         bool, typer.Option("--objects", help="Each file is one object, not a scene.")
     ] = False,
-    preset: options.Preset = "room",
-    topic: options.Topic = None,
-    camera_info: options.CameraInfo = None,
-    check_gravity: options.CheckGravity = True,
-    fixed_frame: options.FixedFrame = None,
-    up: options.Up = None,
-    unit: options.Unit = "m",
-    min_range: options.MinRange = None,
-    max_range: options.MaxRange = None,
-    voxel_size: options.VoxelSize = None,
-    model: options.Model = None,
-    device: options.Device = "auto",
+    inputs: RecognitionOptions,
 ) -> None:
     """Adapt the bank to a new sensor or place, from unlabelled data.
 
@@ -43,42 +32,26 @@ def command(
     import numpy as np
 
     from fspc_ros.cli.batch import Batch
-    from fspc_ros.cli.commands.teach.exemplars import object_in
-    from fspc_ros.cli.console import print_table, track
-    from fspc_ros.cli.inputs.recognition import Recognition, segmentation_settings
-    from fspc_ros.cli.inputs.unlabelled import harvest
+    from fspc_ros.cli.console import print_table, progress
+    from fspc_ros.cli.inputs.recognition import Recognition
+    from fspc_ros.cli.inputs.unlabelled import recorded_objects, whole_object
     from fspc_ros.fewshot.bank import Bank
     from fspc_ros.io.sources import each_once, find_sources
 
-    known = Bank(bank, must_exist=True)
+    known = Bank(inputs.bank, must_exist=True)
     if not known.counts():
         raise InputError(f"bank {known.path} has nothing to adapt: teach some objects first")
-    sources = each_once(inputs, find_sources)
-    settings = segmentation_settings(
-        preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
-    )
-    recognition = Recognition(
-        known.path,
-        settings,
-        model,
-        device,
-        topic,
-        fixed_frame,
-        up,
-        unit,
-        camera_info,
-        check_gravity,
-    )
+    sources, recognition = each_once(paths, find_sources), Recognition(inputs)
 
     def objects_of(source: Path) -> list[np.ndarray]:
         if objects:
-            return [object_in(recognition, source)]
-        return [found.views[0] for found in harvest(recognition, source)]
+            return [whole_object(recognition, source)]
+        return [found.views[0] for found in recorded_objects(recognition, source)]
 
     batch = Batch()
-    read = batch.map(objects_of, track(sources, "Reading") if objects else sources)
+    read = batch.map(objects_of, progress(sources, "Reading") if objects else sources)
     clouds = [cloud for each in read.values() for cloud in each]
-    note = f"adapted to {', '.join(path.name for path in inputs)}"
+    note = f"adapted to {', '.join(path.name for path in paths)}"
     gained = recognition.teacher().adapt(clouds, note, method)
     print_table(
         f"{sum(gained.values())} of {len(clouds)} objects joined {known.path}",

@@ -1,6 +1,8 @@
 """`fspc bank`. A running node follows these changes by itself."""
 
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fspc_ros.cli import options
+from fspc_ros.cli.option_groups import with_groups
 
 if TYPE_CHECKING:
     from fspc_ros.fewshot.bank import Bank
@@ -18,48 +21,47 @@ command = typer.Typer(
 Label = Annotated[str | None, typer.Argument(metavar="[LABEL]")]
 
 
+@dataclass(frozen=True)
+class BankOptions:
+    bank: options.BankFile = None
+    as_json: options.Json = False
+
+    def open(self, create: bool = False) -> "Bank":
+        from fspc_ros.fewshot.bank import Bank
+
+        return Bank(self.bank, must_exist=self.bank is not None and not create)
+
+    def tell(self, message: str, **facts: object) -> None:
+        typer.echo(json.dumps({"message": message, **facts}) if self.as_json else message)
+
+
 @command.callback(invoke_without_command=True)
 def _choose_bank(
     context: typer.Context, bank: options.BankFile = None, as_json: options.Json = False
 ) -> None:
-    """`--bank` and `--json` may stand before the subcommand or after it."""
-    context.obj = {"bank": bank, "json": as_json}
+    """`--bank` and `--json` may stand before the subcommand, as its defaults, or after it."""
     if context.invoked_subcommand is None:
-        list_exemplars(context)
+        list_exemplars(BankOptions(bank, as_json))
+    else:
+        context.default_map = {
+            context.invoked_subcommand: options.given(bank=bank, as_json=as_json or None)
+        }
 
 
-def _open(context: typer.Context, path: Path | None, create: bool = False) -> "Bank":
-    from fspc_ros.fewshot.bank import Bank
-
-    path = path or context.obj["bank"]
-    return Bank(path, must_exist=path is not None and not create)
-
-
-def _tell(context: typer.Context, as_json: bool, message: str, **facts: object) -> None:
-    as_json |= context.obj["json"]
-    typer.echo(json.dumps({"message": message, **facts}) if as_json else message)
-
-
-@command.command("list")
-def list_exemplars(
-    context: typer.Context,
-    label: Label = None,
-    bank: options.BankFile = None,
-    as_json: options.Json = False,
-) -> None:
+def list_exemplars(chosen: BankOptions, label: Label = None) -> None:
     """Show the labels, or the exemplars of one."""
     from fspc_ros.cli.console import print_table
     from fspc_ros.errors import InputError
     from fspc_ros.fewshot.labels import Kind
 
-    known = _open(context, bank)
+    known = chosen.open()
     wanted = None if label is None else known.spelling(label)
     exemplars = [each for each in known.exemplars() if wanted in (None, each.label)]
     if wanted and not exemplars:
         raise InputError(f"the bank has no label '{wanted}'")
     kinds = {kind: kind.name.lower().replace("_", "-") for kind in Kind}
     title = f"{known.path}: {len(exemplars)} exemplar{'s' * (len(exemplars) != 1)}"
-    if as_json or context.obj["json"]:
+    if chosen.as_json:
         for each in exemplars:
             print(json.dumps(each._asdict() | {"kind": kinds[each.kind]}))
     elif wanted:
@@ -75,89 +77,70 @@ def list_exemplars(
         print_table(title, ("label", *kinds.values()), totals)
 
 
-@command.command()
-def rename(
-    context: typer.Context,
-    old: str,
-    new: str,
-    bank: options.BankFile = None,
-    as_json: options.Json = False,
-) -> None:
+def rename(chosen: BankOptions, old: str, new: str) -> None:
     """Rename a label. If NEW is in use, the two become one."""
-    known = _open(context, bank)
+    known = chosen.open()
     count = known.rename(old, new)
-    _tell(context, as_json, f"Renamed {count} from '{old}' to '{known.spelling(new)}'", count=count)
+    chosen.tell(f"Renamed {count} from '{old}' to '{known.spelling(new)}'", count=count)
 
 
-@command.command()
 def remove(
-    context: typer.Context,
+    chosen: BankOptions,
     label: Label = None,
     ids: Annotated[
         list[int] | None, typer.Option("--id", metavar="ID", help="One exemplar. May be repeated.")
     ] = None,
-    bank: options.BankFile = None,
-    as_json: options.Json = False,
 ) -> None:
     """Remove a whole label, or single exemplars."""
     if label and ids:
         raise typer.BadParameter("give LABEL to remove all of it, or --id alone")
-    count = _open(context, bank).remove(label, ids or ())
-    _tell(context, as_json, f"Removed {count} (`fspc bank undo` restores)", count=count)
+    count = chosen.open().remove(label, ids or ())
+    chosen.tell(f"Removed {count} (`fspc bank undo` restores)", count=count)
 
 
-@command.command()
-def undo(
-    context: typer.Context, bank: options.BankFile = None, as_json: options.Json = False
-) -> None:
+def undo(chosen: BankOptions) -> None:
     """Take back the latest change, whoever made it."""
-    _tell(context, as_json, _open(context, bank).undo())
+    chosen.tell(chosen.open().undo())
 
 
-@command.command()
-def redo(
-    context: typer.Context, bank: options.BankFile = None, as_json: options.Json = False
-) -> None:
+def redo(chosen: BankOptions) -> None:
     """Make the change that was last undone again."""
-    _tell(context, as_json, _open(context, bank).redo())
+    chosen.tell(chosen.open().redo())
 
 
-@command.command()
-def history(
-    context: typer.Context, bank: options.BankFile = None, as_json: options.Json = False
-) -> None:
+def history(chosen: BankOptions) -> None:
     """Show what undo would take back and redo would do again, the next first."""
-    steps = _open(context, bank).history()._asdict()
+    steps = chosen.open().history()._asdict()
     lines = [
         f"{move} {place}: {summary}"
         for move, summaries in steps.items()
         for place, summary in enumerate(summaries, 1)
     ]
-    _tell(context, as_json, "\n".join(lines) or "There is nothing to undo or redo", **steps)
+    chosen.tell("\n".join(lines) or "There is nothing to undo or redo", **steps)
 
 
-@command.command()
 def export(
-    context: typer.Context,
+    chosen: BankOptions,
     file: Path,
-    bank: options.BankFile = None,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
-    as_json: options.Json = False,
 ) -> None:
     """Copy the exemplars to a new bank file. A safe backup, even while a node teaches."""
-    count = _open(context, bank).export(file, force)
-    _tell(context, as_json, f"Exported {count} to {file}", count=count)
+    count = chosen.open().export(file, force)
+    chosen.tell(f"Exported {count} to {file}", count=count)
 
 
-@command.command("import")
-def merge(
-    context: typer.Context,
-    files: list[Path],
-    bank: options.BankFile = None,
-    as_json: options.Json = False,
-) -> None:
+def merge(chosen: BankOptions, files: list[Path]) -> None:
     """Add the exemplars of other banks, without duplicates."""
-    known = _open(context, bank, create=True)
+    known = chosen.open(create=True)
     for file in files:
         count = known.merge(file)
-        _tell(context, as_json, f"Imported {count} new from {file}", count=count)
+        chosen.tell(f"Imported {count} new from {file}", count=count)
+
+
+_SUBCOMMANDS: dict[str, Callable[..., None]] = {
+    "list": list_exemplars,
+    **{each.__name__: each for each in (rename, remove, undo, redo, history, export)},
+    "import": merge,
+}
+for _name, _function in _SUBCOMMANDS.items():
+    command.command(_name)(with_groups(_function))

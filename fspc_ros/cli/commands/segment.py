@@ -1,51 +1,59 @@
 """`fspc segment`."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
 from fspc_ros.cli import options
+from fspc_ros.cli.option_groups import InputOptions, OutputOptions
+from fspc_ros.errors import InputError
+
+Item = TypeVar("Item")
 
 
 def command(
     cloud: Annotated[Path, typer.Argument(metavar="INPUT", help="A cloud file or a bag.")],
-    labelled: options.Labelled = None,
-    picture: options.Picture = None,
-    preset: options.Preset = "room",
+    *,
+    output: OutputOptions,
     as_json: options.Json = False,
     index: Annotated[int, typer.Option(min=0, help="Which of a bag's clouds, from 0.")] = 0,
-    topic: options.Topic = None,
-    camera_info: options.CameraInfo = None,
-    check_gravity: options.CheckGravity = True,
-    up: options.Up = None,
-    unit: options.Unit = "m",
-    min_range: options.MinRange = None,
-    max_range: options.MaxRange = None,
-    voxel_size: options.VoxelSize = None,
-    force: options.Force = False,
+    inputs: InputOptions,
 ) -> None:
     """Cut one cloud into objects without naming them, each in a colour of its own."""
-    from fspc_ros.cli.console import box_cells, print_table
-    from fspc_ros.cli.inputs.recognition import scans_as_told, segmentation_settings
-    from fspc_ros.cli.outputs.objects import Exports
-    from fspc_ros.cli.segmenting import nth_scan, segment_scan
+    from fspc_ros.cli.console import print_objects
+    from fspc_ros.cli.inputs.recognition import read_scans, segmentation_settings, warn_if_empty
+    from fspc_ros.cli.outputs.objects import write_objects
+    from fspc_ros.cli.outputs.paths import OutputFiles
     from fspc_ros.io.sources import only_source
+    from fspc_ros.mapping.snapshot import Snapshot, TrackedObject
+    from fspc_ros.segmentation.cutouts import cut_out_all
+    from fspc_ros.segmentation.segmenter import Segmenter
 
-    cloud, exports = only_source(cloud), Exports(picture, labelled, force=force)
-    exports.check([cloud])
-    settings = segmentation_settings(
-        preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
-    )
-    scan = nth_scan(scans_as_told(cloud, topic, None, up, unit, camera_info, check_gravity), index)
-    record = segment_scan(cloud, scan, settings, exports)
+    source = only_source(cloud)
+    outputs, settings = OutputFiles(output, [source]), segmentation_settings(inputs)
+    scan = _nth(read_scans(source, inputs), index)
+    segmentation = Segmenter(settings).split(scan.xyz, scan.up)
+    # Ids are those of `fspc classify`. Colours go by label, so each object gets its own label.
+    objects = [
+        TrackedObject(number, str(number), 1.0, box, indices)
+        for number, (indices, _, box) in enumerate(cut_out_all(segmentation), 1)
+    ]
+    warn_if_empty(source, scan, Snapshot(objects, kept_points=segmentation.kept_points), settings)
+    write_objects(outputs, source, scan.xyz, objects, segmentation.up, show_labels=False)
+    rows = [{"id": o.id, **o.box.as_json(), "points": len(o.indices)} for o in objects]
     if as_json:
-        print(json.dumps(record))
+        record = {"source": str(source), "frame_id": scan.frame_id}
+        print(json.dumps(record | {"up": segmentation.up.round(4).tolist(), "objects": rows}))
     else:
-        objects = record["objects"]
-        rows = ((found["id"], *box_cells(found), found["points"]) for found in objects)
-        title = f"{cloud}: {len(objects)} object{'s' * (len(objects) != 1)}"
-        if scan.frame_id:
-            title += f", frame {scan.frame_id}"
-        print_table(title, ("id", "centre (m)", "size (m)", "points"), rows)
+        print_objects(str(source), rows, scan.frame_id, "points")
+
+
+def _nth(scans: Iterable[Item], index: int) -> Item:
+    count = 0
+    for count, scan in enumerate(scans, 1):
+        if count > index:
+            return scan
+    raise InputError(f"--index counts from 0, and the input has only {count} cloud(s)")

@@ -7,6 +7,8 @@ import typer
 
 from fspc_ros.cli import options
 
+_RATE_FROM_SCRATCH, _RATE_TO_FINE_TUNE = 2e-3, 5e-4
+
 
 def command(
     folder: Annotated[
@@ -56,7 +58,7 @@ def command(
     from fspc_ros.training.class_folder import is_test
     from fspc_ros.training.encoder import Run, starting_model, train_on_clouds
 
-    rate = learning_rate or (2e-3 if start in ARCHITECTURES else 5e-4)
+    rate = learning_rate or (_RATE_FROM_SCRATCH if start in ARCHITECTURES else _RATE_TO_FINE_TUNE)
     run = Run(steps, batch, rate, seed, device)
     check_output(output, resume, force)
     model = starting_model(start, seed)

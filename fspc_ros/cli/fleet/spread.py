@@ -20,10 +20,10 @@ from typing import Any
 
 from fspc_ros import __version__
 from fspc_ros.cli.batch import failure_text
+from fspc_ros.cli.console import JsonRecord
 from fspc_ros.io.files import writing
 
-Record = dict[str, Any]
-Work = Callable[[Path], Iterable[Record]]
+Work = Callable[[Path], Iterable[JsonRecord]]
 
 _log = logging.getLogger(__name__)
 # On a worker with several threads: each source already uses every core that the worker has.
@@ -37,7 +37,7 @@ def spread(
     scheduler: str | None = None,
     depends_on: object = None,
     threads: int | None = None,
-) -> Iterator[Record]:
+) -> Iterator[JsonRecord]:
     """The JSON records that `work` yields for each source, in the sources' order.
 
     A source that fails gives a last record with `source` and `error`, and the others go on.
@@ -59,8 +59,8 @@ def spread(
     shutil.rmtree(journal.folder, ignore_errors=True)
 
 
-def stamped(path: Path | None) -> list[tuple[str, int, int]]:
-    """What changes when a file, or a file in a bag's folder, does: for `depends_on`."""
+def fingerprint(path: Path | None) -> list[tuple[str, int, int]]:
+    """The name, size and time of a file, or of each file in a bag's folder."""
     try:
         files = [] if path is None else sorted(path.iterdir()) if path.is_dir() else [path]
         return [(str(f.absolute()), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
@@ -72,7 +72,7 @@ class _Journal:
     def __init__(self, sources: Sequence[Path], depends_on: object) -> None:
         cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
         self.folder = cache / "fspc_ros" / "runs" / _digest(__version__, depends_on, sources)
-        self._names = {source: _digest(str(source), stamped(source)) for source in sources}
+        self._names = {source: _digest(str(source), fingerprint(source)) for source in sources}
 
     def entry(self, source: Path) -> Path:
         return self.folder / f"{self._names[source]}.jsonl.gz"
@@ -82,14 +82,14 @@ def _digest(*values: object) -> str:
     return hashlib.sha256(repr(values).encode()).hexdigest()[:24]
 
 
-def _attempt(work: Work, source: Path) -> Iterator[Record]:
+def _attempt(work: Work, source: Path) -> Iterator[JsonRecord]:
     try:
         yield from work(source)
     except BaseException as error:
         yield {"source": str(source), "error": failure_text(source, error)}
 
 
-def _packed(lines: Iterable[Record | str]) -> tuple[bool, bytes]:
+def _packed(lines: Iterable[JsonRecord | str]) -> tuple[bool, bytes]:
     """Whether all went well, and the records and warnings as compressed JSON lines."""
     buffer, succeeded = BytesIO(), True
     with gzip.open(buffer, "wt") as file:
@@ -113,8 +113,8 @@ def _run_on_worker(work: Work, source: Path) -> tuple[bool, bytes]:
 
 def _gather(
     client: Any, work: Work, sources: Sequence[Path], journal: _Journal
-) -> Iterator[Record]:
-    """Journal each result as it comes, and give it out when its turn has come."""
+) -> Iterator[JsonRecord]:
+    """Journal each result as it comes, and yield them in the order of `sources`."""
     from distributed import KilledWorker, as_completed
 
     futures = {

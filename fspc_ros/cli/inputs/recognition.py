@@ -1,23 +1,24 @@
-"""The objects of one input, found in the same way for `classify` and for `teach`."""
+"""Reading bags and cloud files, and finding their objects, in the same way for every command."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fspc_ros.cli.options import given
+from fspc_ros.cli.option_groups import InputOptions, RecognitionOptions
+from fspc_ros.cli.options import absolute, given
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.fewshot.bank import Bank
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.cloud import METRES_PER_UNIT, Scan
 from fspc_ros.io.sources import find_sources, is_bag, scans
 from fspc_ros.mapping.emptiness import why_empty
-from fspc_ros.mapping.snapshot import Snapshot, TrackedObject
+from fspc_ros.mapping.snapshot import Snapshot
 
 # These bring the networks with them, which neither a Dask client nor a plain `teach` needs.
 if TYPE_CHECKING:
@@ -28,52 +29,41 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 
-def absolute(path: Path | None) -> Path | None:
-    """For a worker, which has a working folder of its own."""
-    return path and path.absolute()
-
-
 def object_rotation(scan: Scan) -> np.ndarray:
     """Stands a lone object upright. Without a scene to tell up, the sensor is taken as level."""
     level = (0, -1, 0) if "optical" in scan.frame_id else (0, 0, 1)
     return upright_rotation(level if scan.up is None else scan.up)
 
 
-def segmentation_settings(preset: str, **overrides: float | None) -> SegmentationSettings:
+def segmentation_settings(options: InputOptions) -> SegmentationSettings:
     """The preset's settings, with those that the user gave in their place."""
-    return SegmentationSettings(**given(preset=preset, **overrides))
+    ranges = given(min_range=options.min_range, max_range=options.max_range)
+    return SegmentationSettings(
+        **given(preset=options.preset, voxel_size=options.voxel_size), **ranges
+    )
 
 
-def scans_as_told(
-    source: Path,
-    topic: str | None,
-    fixed_frame: str | None,
-    up: tuple[float, float, float] | None,
-    unit: str,
-    camera_info: str | None = None,
-    check_gravity: bool = True,
+def read_scans(
+    source: Path, options: InputOptions, fixed_frame: str | None = None
 ) -> Iterator[Scan]:
     """In metres, and with the user's `up` in the place of the input's own."""
     for each in find_sources(source):
-        if is_bag(each):
-            # The default of metres leaves a 16-bit image its millimetres.
-            depth_unit, check = "auto" if unit == "m" else unit, check_gravity and up is None
-            found = _bag_scans(each, topic, fixed_frame, camera_info, depth_unit, check)
-        else:
-            found = (_in_metres(scan, unit) for scan in scans(each))
-        yield from (scan if up is None else replace(scan, up=np.array(up)) for scan in found)
+        for scan in _bag_scans(each, options, fixed_frame) if is_bag(each) else scans(each):
+            if options.unit != "m" and not is_bag(each):
+                scan = replace(scan, xyz=scan.xyz * METRES_PER_UNIT[options.unit])
+            yield scan if options.up is None else replace(scan, up=np.array(options.up))
 
 
-def _bag_scans(path: Path, *choices: Any) -> Iterator[Scan]:
+def _bag_scans(path: Path, options: InputOptions, fixed_frame: str | None) -> Iterator[Scan]:
     from fspc_ros.io.bags.reader import Bag
     from fspc_ros.io.bags.scans import BagScans
 
+    unit = "auto" if options.unit == "m" else options.unit  # A 16-bit image stays in millimetres.
+    check_gravity = options.check_gravity and options.up is None
     with Bag(path) as bag:
-        yield from BagScans(bag, *choices)
-
-
-def _in_metres(scan: Scan, unit: str) -> Scan:
-    return scan if unit == "m" else replace(scan, xyz=scan.xyz * METRES_PER_UNIT[unit])
+        yield from BagScans(
+            bag, options.topic, fixed_frame, options.camera_info, unit, check_gravity
+        )
 
 
 def warn_if_empty(source: Path, scan: Scan, view: Snapshot, settings: SegmentationSettings) -> None:
@@ -85,46 +75,20 @@ def warn_if_empty(source: Path, scan: Scan, view: Snapshot, settings: Segmentati
         )
 
 
-@dataclass(frozen=True)
 class Recognition:
-    """The user's choices. It pickles, so that a worker can do what this process would."""
+    """The pipeline that the options ask for. It pickles, so that a Dask worker can run it."""
 
-    bank: Path
-    segmentation: SegmentationSettings
-    model: Path | None = None
-    device: str = "auto"
-    topic: str | None = None
-    fixed_frame: str | None = None
-    up: tuple[float, float, float] | None = None
-    unit: str = "m"
-    camera_info: str | None = None
-    check_gravity: bool = True
+    def __init__(self, options: RecognitionOptions) -> None:
+        self.bank = Bank(options.bank).path
+        self.options = replace(options, bank=self.bank, model=absolute(options.model))
+        self.segmentation = segmentation_settings(options)
 
     def scans(self, source: Path) -> Iterator[Scan]:
-        return scans_as_told(
-            source,
-            self.topic,
-            self.fixed_frame,
-            self.up,
-            self.unit,
-            self.camera_info,
-            self.check_gravity,
-        )
+        return read_scans(source, self.options, self.options.fixed_frame)
 
     def pipeline(self) -> "Pipeline":
         """For files. It keeps no state, so one serves them all."""
-        return _pipeline(self, Bank(self.bank).revision())
-
-    def look(self, scan: Scan) -> Snapshot:
-        """The objects of a cloud by itself, with ids from 1."""
-        frame = self.pipeline().analyse(scan.xyz, scan.up)
-        objects = [
-            TrackedObject(number, d.label, d.score, d.box, d.indices, stamp=scan.stamp)
-            for number, d in enumerate(frame.detections, 1)
-        ]
-        return Snapshot(
-            objects, scan.frame_id, up=frame.up, scan=scan, kept_points=frame.kept_points
-        )
+        return _pipeline(self.options, Bank(self.bank).revision())
 
     @contextmanager
     def perception(self) -> Iterator["Perception"]:
@@ -139,11 +103,13 @@ class Recognition:
         from fspc_ros.fewshot.classifier import FewShotClassifier
         from fspc_ros.fewshot.teacher import Teacher
 
-        return Teacher(Bank(self.bank), FewShotClassifier(self.model, device=self.device))
+        classifier = FewShotClassifier(self.options.model, device=self.options.device)
+        return Teacher(Bank(self.bank), classifier)
 
 
 @lru_cache(maxsize=1)
-def _pipeline(recognition: Recognition, bank_revision: int) -> "Pipeline":
+def _pipeline(options: RecognitionOptions, bank_revision: int) -> "Pipeline":
     from fspc_ros.pipeline import Pipeline
 
+    recognition = Recognition(options)
     return Pipeline(recognition.teacher().classifier, settings=recognition.segmentation)

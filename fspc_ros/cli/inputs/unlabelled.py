@@ -1,87 +1,108 @@
-"""The unlabelled objects of recordings and scenes, for `fspc adapt` and `fspc label`."""
+"""Unlabelled objects: the one that a file holds, or all those of a scene or a recording."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from fspc_ros.cli.console import track
-from fspc_ros.cli.inputs.recognition import Recognition
+from fspc_ros.cli.console import progress
+from fspc_ros.cli.inputs.recognition import Recognition, object_rotation
 from fspc_ros.errors import InputError
-from fspc_ros.geometry.transforms import upright_rotation
+from fspc_ros.fewshot.clouds import kept_points
 from fspc_ros.io.sources import count_scans, is_bag
 
-_SCENE_POINTS = 12_000
-_SCENE_MARGIN = 1.2  # metres
-MAX_OBJECTS = 1000  # of one recording; beyond that, the briefest seen give way
+# An organised cloud of one object is a small crop, or has the rest of the image masked out.
+_FRAME_POINTS, _MOST_OF_AN_IMAGE = 320 * 240, 0.5
+_LARGEST_METRES = 40.0  # A tree or a lorry fits. More is a scene, or millimetres.
+_MAX_OBJECTS = 1000  # of one recording; those seen in the most frames are kept
+_MIN_SIGHTINGS = 3  # An object seen less often is likely an error of the segmenter.
+_RECROP_GROWTH = 1.3  # An object's scene is cropped again when it has this many times the points.
+
+# From a cloud, an object's indices in it and up, to the points to keep of the object's scene.
+Crop = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Sighted:
+class RecordedObject:
     views: list[np.ndarray]  # each (n, 3) with z up, the best first
-    whereabouts: str
-    scene: np.ndarray  # (m, 4) the sensor's view around it: x, y, z up, and 1 on the object
+    place: str  # where and when it was seen, in words
+    scene: np.ndarray | None = None  # what `Crop` gave
 
 
-def harvest(recognition: Recognition, source: Path) -> Iterator[Sighted]:
-    """Each object once: a bag's are followed from frame to frame, as the node would."""
+def whole_object(recognition: Recognition, source: Path) -> np.ndarray:
+    """The points, z up, of a source that is one object."""
+    scan, *more = islice(recognition.scans(source), 2)
+    if more:
+        raise InputError(f"{source} holds many clouds: pick an object with --object or --at")
+    is_frame = scan.xyz.ndim == 3 and scan.xyz[..., 0].size >= _FRAME_POINTS
+    if is_frame and (np.abs(scan.xyz).sum(axis=2) > 0).mean() > _MOST_OF_AN_IMAGE:
+        raise InputError(f"{source} is a sensor's whole view: pick an object with --object or --at")
+    try:
+        points = kept_points(scan.xyz)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    if (span := np.ptp(points, axis=0).max()) > _LARGEST_METRES:
+        raise InputError(
+            f"{source} spans {span:.0f} m, too much for one object: give its --unit, or pick an "
+            "object out of it with --object or --at"
+        )
+    return points @ object_rotation(scan).T.astype(np.float32)
+
+
+def recorded_objects(
+    recognition: Recognition, source: Path, crop: Crop | None = None
+) -> list[RecordedObject]:
+    """Each object once: those of a bag are tracked from frame to frame, as in the node."""
     if is_bag(source):
-        yield from _follow(recognition, source)
-        return
+        return _tracked_objects(recognition, source, crop)
     scan = next(recognition.scans(source))
     frame = recognition.pipeline().analyse(scan.xyz, scan.up)
+    objects = []
     for found in frame.detections:
-        scene = _scene(scan.xyz, found.indices, frame.up)
-        yield Sighted([found.points], _position(found.box.center), scene)
+        scene = crop(scan.xyz, found.indices, frame.up) if crop else None
+        objects.append(RecordedObject([found.points], _position(found.box.center), scene))
+    return objects
 
 
-def _follow(recognition: Recognition, bag: Path) -> Iterator[Sighted]:
-    seen: dict[int, tuple[int, Sighted]] = {}
-    scans = track(recognition.scans(bag), bag.name, count_scans(bag, recognition.topic))
-    shown: dict[int, int] = {}  # points of each object in the frame that its scene is from
-    start = None
+def _tracked_objects(
+    recognition: Recognition, bag: Path, crop: Crop | None
+) -> list[RecordedObject]:
+    objects: dict[int, RecordedObject] = {}
+    sightings: Counter[int] = Counter()
+    cropped_at: dict[int, int] = {}  # points of each object in the frame that its scene is from
+    start, count = None, count_scans(bag, recognition.options.topic)
     with recognition.perception() as perception:
-        for scan in scans:
+        for scan in progress(recognition.scans(bag), bag.name, count):
             start = scan.stamp if start is None else start
             view = perception.process(scan)
             up = view.up @ scan.pose[:3, :3] if scan.pose is not None else view.up
-            for found in view.visible:
-                if not len(found.indices):
-                    continue
+            for found in (each for each in view.visible if len(each.indices)):
+                scene = objects[found.id].scene if found.id in objects else None
                 # The first sighting may be a sliver at the image's edge: take a fuller one.
-                due = found.id not in seen or len(found.indices) > 1.3 * shown[found.id]
-                shown[found.id] = len(found.indices) if due else shown[found.id]
-                scene = _scene(scan.xyz, found.indices, up) if due else seen[found.id][1].scene
+                if crop and (
+                    scene is None or len(found.indices) > _RECROP_GROWTH * cropped_at[found.id]
+                ):
+                    scene, cropped_at[found.id] = (
+                        crop(scan.xyz, found.indices, up),
+                        len(found.indices),
+                    )
                 place = f"{_position(found.box.center)} in {view.frame_id}"
-                when = f"{place}, last seen {scan.stamp - start:.1f} s in"
-                seen[found.id] = found.sightings, Sighted(perception.views(found.id), when, scene)
-            if len(seen) > 2 * MAX_OBJECTS:
-                seen = dict(_longest_seen(seen))
-        for number in list(seen):
-            with suppress(InputError):  # it has left the map, and still counts
-                if perception.object(number).id != number:  # it turned out to be part of another
-                    del seen[number]
-    # A flicker of the segmenter is not worth a question, unless the recording is as short.
-    enough = min(3, max((sightings for sightings, _ in seen.values()), default=0))
-    return (found for _, (sightings, found) in _longest_seen(seen) if sightings >= enough)
-
-
-def _longest_seen(seen: dict[int, tuple[int, Sighted]]) -> list[tuple[int, tuple[int, Sighted]]]:
-    return sorted(seen.items(), key=lambda item: -item[1][0])[:MAX_OBJECTS]
-
-
-def _scene(xyz: np.ndarray, indices: np.ndarray, up: np.ndarray) -> np.ndarray:
-    xyz, rng = xyz.reshape(-1, 3), np.random.default_rng(0)
-    centre = xyz[indices].mean(axis=0)
-    reach = np.linalg.norm(np.ptp(xyz[indices], axis=0)) / 2 + _SCENE_MARGIN
-    rows = np.flatnonzero(np.linalg.norm(xyz - centre, axis=1) < reach)
-    rows = np.union1d(rng.permutation(rows)[:_SCENE_POINTS], indices[:1])
-    # The origin stays on the sensor's side, where a picture's camera stands, but comes near.
-    offset = centre * (1 - 2 * reach / max(np.linalg.norm(centre), 2 * reach))
-    points = (xyz[rows] - offset) @ upright_rotation(up).T
-    return np.column_stack([points, np.isin(rows, indices)]).astype(np.float32)
+                place += f", last seen {scan.stamp - start:.1f} s in"
+                objects[found.id] = RecordedObject(perception.views(found.id), place, scene)
+                sightings[found.id] = found.sightings
+            if len(objects) > 2 * _MAX_OBJECTS:
+                for number, _ in sightings.most_common()[_MAX_OBJECTS:]:
+                    del objects[number], sightings[number]
+        for number in objects:
+            with suppress(InputError):  # It has left the map, and still counts.
+                if perception.object(number).id != number:  # It was merged into another.
+                    del sightings[number]
+    enough = min(_MIN_SIGHTINGS, max(sightings.values(), default=0))  # for a very short bag
+    return [objects[number] for number, n in sightings.most_common(_MAX_OBJECTS) if n >= enough]
 
 
 def _position(centre: np.ndarray) -> str:

@@ -1,4 +1,4 @@
-"""What the commands that train have in common."""
+"""The encoder and the curves that `fspc train` and `fspc retrain` write."""
 
 from pathlib import Path
 from tempfile import TemporaryFile

@@ -9,78 +9,53 @@ from typing import Annotated, Any
 import typer
 
 from fspc_ros.cli import options
+from fspc_ros.cli.option_groups import FleetOptions, OutputOptions, RecognitionOptions
 from fspc_ros.errors import InputError
 
 
 def command(
-    context: typer.Context,
-    inputs: Annotated[
+    paths: Annotated[
         list[Path], typer.Argument(metavar="INPUT...", help="Bags, cloud files or folders of them.")
     ],
-    bank: options.BankFile = None,
-    preset: options.Preset = "room",
+    *,
     as_json: options.Json = False,
-    picture: options.Picture = None,
-    labelled: options.Labelled = None,
+    output: OutputOptions,
     map: Annotated[
         Path | None, options.output_file(help="Save a bag's map for the node, or as .json.")
     ] = None,
     whole: Annotated[bool, typer.Option("--whole", help="Each cloud is one object.")] = False,
-    topic: options.Topic = None,
-    camera_info: options.CameraInfo = None,
-    check_gravity: options.CheckGravity = True,
-    fixed_frame: options.FixedFrame = None,
-    up: options.Up = None,
-    unit: options.Unit = "m",
-    min_range: options.MinRange = None,
-    max_range: options.MaxRange = None,
-    voxel_size: options.VoxelSize = None,
-    model: options.Model = None,
-    device: options.Device = "auto",
-    jobs: options.Jobs = 1,
-    scheduler: options.Scheduler = None,
-    force: options.Force = False,
+    inputs: RecognitionOptions,
+    fleet: FleetOptions,
 ) -> None:
     """Find and name the objects in bags and cloud files.
 
     A bag with TF gives its object map. With several inputs, an output such as out.png becomes the
     folder out/, with a file for each.
     """
-    from fspc_ros.cli.commands.classify.records import Classifying
-    from fspc_ros.cli.console import print_records, track
-    from fspc_ros.cli.fleet.spread import spread, stamped
-    from fspc_ros.cli.inputs.recognition import Recognition, absolute, segmentation_settings
-    from fspc_ros.cli.outputs.objects import Exports, common_root
+    from fspc_ros.cli.commands.classify.records import ClassifyJob
+    from fspc_ros.cli.console import print_records, progress
+    from fspc_ros.cli.fleet.spread import fingerprint, spread
+    from fspc_ros.cli.inputs.recognition import Recognition
+    from fspc_ros.cli.outputs.paths import OutputFiles
     from fspc_ros.fewshot.bank import Bank
-    from fspc_ros.io.sources import each_once, find_sources
+    from fspc_ros.io.sources import each_once, find_sources, is_bag
 
     if whole and map:
         raise InputError("--map has no use with --whole, which follows no objects")
-    sources = each_once(inputs, find_sources)
-    known = Bank(bank, must_exist=bank is not None)
-    settings = segmentation_settings(
-        preset, min_range=min_range, max_range=max_range, voxel_size=voxel_size
+    sources = each_once(paths, find_sources)
+    if map and all(source.is_file() and not is_bag(source) for source in sources):
+        raise InputError("--map needs a bag: a cloud file's objects are in --json")
+    known = Bank(inputs.bank, must_exist=inputs.bank is not None)
+    job = ClassifyJob(Recognition(inputs), OutputFiles(output, sources, known.path, map=map), whole)
+    state = (
+        job.recognition.options,
+        job.outputs,
+        whole,
+        known.revision(),
+        fingerprint(inputs.model),
     )
-    recognition = Recognition(
-        known.path,
-        settings,
-        absolute(model),
-        device,
-        topic,
-        fixed_frame,
-        up,
-        unit,
-        camera_info,
-        check_gravity,
-    )
-    exports = Exports(
-        absolute(picture), absolute(labelled), absolute(map), common_root(sources), force
-    )
-    exports.check(sources, known.path)
-    work = Classifying(recognition, exports, whole)
-    state = (work, known.revision(), stamped(model))
-    records = spread(work, sources, jobs, scheduler, state, context.meta.get("threads"))
-    records = track(records, "Clouds", _count_clouds(sources, topic))
+    records = spread(job, sources, depends_on=state, **vars(fleet))
+    records = progress(records, "Clouds", _count_clouds(sources, inputs.topic))
     shown = records if as_json else _last_of_each_source(records)
     failures = print_records(shown, as_json, _print_objects)
     if not len(known) and failures < len(sources):
@@ -115,26 +90,12 @@ def _last_of_each_source(records: Iterable[dict[str, Any]]) -> Iterator[dict[str
 
 
 def _print_objects(record: dict[str, Any]) -> None:
-    from fspc_ros.cli.console import box_cells, print_table
+    from fspc_ros.cli.console import print_objects
 
-    objects = record.get("map", record["objects"])
     name = record["source"].removeprefix(f"{Path.cwd()}{os.sep}")
-    title = f"{name}: {len(objects)} object{'s' * (len(objects) != 1)}"
+    clouds, frame = record["cloud"] + 1, record["frame_id"]
     if "map" in record:
-        title += f" in the map of {record['cloud'] + 1} clouds"
-    elif record["cloud"]:
-        title += f" in the last of {record['cloud'] + 1} clouds (--json shows each)"
-    if record["frame_id"]:
-        title += f", frame {record['frame_id']}"
-    count = "sightings" if "map" in record else "points"
-    rows = (
-        (
-            found["id"],
-            found["label"],
-            f"{found['score']:.2f}",
-            *box_cells(found),
-            found[count],
-        )
-        for found in objects
-    )
-    print_table(title, ("id", "label", "score", "centre (m)", "size (m)", count), rows)
+        print_objects(name, record["map"], frame, "sightings", f" in the map of {clouds} clouds")
+    else:
+        where = f" in the last of {clouds} clouds (--json shows each)" if clouds > 1 else ""
+        print_objects(name, record["objects"], frame, "points", where)

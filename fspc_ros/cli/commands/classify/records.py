@@ -2,17 +2,21 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from fspc_ros.cli.fleet.spread import Record
+from fspc_ros.cli.commands.classify.bag_sample import BagSample
+from fspc_ros.cli.console import JsonRecord
 from fspc_ros.cli.inputs.recognition import Recognition, object_rotation, warn_if_empty
-from fspc_ros.cli.outputs.objects import Exports, Trail
+from fspc_ros.cli.outputs.objects import write_objects
+from fspc_ros.cli.outputs.paths import OutputFiles
 from fspc_ros.fewshot.clouds import teachable_points
 from fspc_ros.geometry.boxes import fit_box
 from fspc_ros.io.cloud import Scan
+from fspc_ros.io.files import writing
 from fspc_ros.io.sources import is_bag
 from fspc_ros.mapping.snapshot import Snapshot, TrackedObject
 
@@ -20,25 +24,26 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Classifying:
+class ClassifyJob:
     recognition: Recognition
-    exports: Exports
+    outputs: OutputFiles
     whole: bool = False  # each cloud is one object, and needs no segmenting
 
-    def __call__(self, source: Path) -> Iterator[Record]:
+    def __call__(self, source: Path) -> Iterator[JsonRecord]:
         """A record a cloud. The last one of a bag with a fixed frame also holds the `map`."""
         if is_bag(source) and not self.whole:
-            yield from self._follow(source)
+            yield from self._track(source)
             return
         for number, scan in enumerate(self.recognition.scans(source)):
-            view = self._whole(scan) if self.whole else self.recognition.look(scan)
+            view = self._whole(scan) if self.whole else self._objects(scan)
             yield _record(source, number, scan, view)
         warn_if_empty(source, scan, view, self.recognition.segmentation)
-        self.exports.write(source, scan.xyz, view.objects, view.up)
+        write_objects(self.outputs, source, scan.xyz, view.objects, view.up)
 
-    def _follow(self, source: Path) -> Iterator[Record]:
-        trail = Trail(self.recognition.segmentation.max_range)
-        record: Record = {}  # Held back a cloud, so that the last can take the map.
+    def _track(self, source: Path) -> Iterator[JsonRecord]:
+        shows_points = self.outputs.path("picture", source) or self.outputs.path("labelled", source)
+        sample = BagSample(self.recognition.segmentation.max_range)
+        record: JsonRecord = {}  # Held back a cloud, so that the last can take the map.
         with self.recognition.perception() as perception:
             for number, scan in enumerate(self.recognition.scans(source)):
                 if record:
@@ -47,14 +52,28 @@ class Classifying:
                 if view.notice:
                     _log.warning("%s: %s", source, view.notice)
                 record = _record(source, number, scan, view)
-                if self.exports.shows_points and view.anchored:
-                    trail.add(scan, view.visible)
+                if shows_points and view.anchored:
+                    sample.add(scan, view.visible)
             yield record | ({"map": [o.as_json() for o in view.objects]} if view.anchored else {})
             warn_if_empty(source, scan, view, self.recognition.segmentation)
-            self.exports.write_map(source, perception)
-        if self.exports.shows_points:
-            xyz, objects = trail.scene(view.objects) if view.anchored else (scan.xyz, view.objects)
-            self.exports.write(source, xyz, objects, view.up)
+            if path := self.outputs.path("map", source):
+                save = perception.export if path.suffix.lower() == ".json" else perception.save
+                with writing(path) if self.outputs.force else nullcontext(path) as target:
+                    save(target)
+        if shows_points:
+            xyz, objects = sample.scene(view.objects) if view.anchored else (scan.xyz, view.objects)
+            write_objects(self.outputs, source, xyz, objects, view.up)
+
+    def _objects(self, scan: Scan) -> Snapshot:
+        """The objects of a cloud by itself, with ids from 1."""
+        frame = self.recognition.pipeline().analyse(scan.xyz, scan.up)
+        objects = [
+            TrackedObject(number, d.label, d.score, d.box, d.indices, stamp=scan.stamp)
+            for number, d in enumerate(frame.detections, 1)
+        ]
+        return Snapshot(
+            objects, scan.frame_id, up=frame.up, scan=scan, kept_points=frame.kept_points
+        )
 
     def _whole(self, scan: Scan) -> Snapshot:
         upright = object_rotation(scan)
@@ -70,7 +89,7 @@ class Classifying:
         return Snapshot([found], scan.frame_id, up=upright[2], scan=scan, kept_points=len(points))
 
 
-def _record(source: Path, number: int, scan: Scan, view: Snapshot) -> Record:
+def _record(source: Path, number: int, scan: Scan, view: Snapshot) -> JsonRecord:
     return {
         "source": str(source),
         "cloud": number,

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from fspc_ros.cli import options
+from fspc_ros.cli.option_groups import StudyOptions
+from fspc_ros.cli.options import number
 from fspc_ros.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ def command(
             exists=True, help="A bank, or a folder with a subfolder of clouds or meshes a class."
         ),
     ],
+    *,
     output: options.Output = Path("objects.html"),
     compare: Annotated[
         list[Part] | None, typer.Option(help="What to vary; repeatable.  [default: heads, labels]")
@@ -45,12 +48,9 @@ def command(
         list[str] | None,
         typer.Option("--class", metavar="NAME", help="Use only this class; repeatable."),
     ] = None,
-    labels: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Labelled objects a class.  [default: 5]")
-    ] = None,
+    labels: Annotated[int | None, number("Labelled objects a class.  [default: 5]", min=1)] = None,
     queries: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="Most objects asked about a class.  [default: 100]"),
+        int | None, number("Most objects asked about a class.  [default: 100]", min=1)
     ] = None,
     scenario: Annotated[
         Literal["office", "living-room", "bedroom", "all"] | None,
@@ -61,26 +61,17 @@ def command(
     clusterer: Annotated[
         Clusterer, typer.Option(help="For method paper and the picture.")
     ] = "dbscan",
-    neighbours: Annotated[
-        int, typer.Option(min=1, max=100, metavar="N", help="Voters of method paper.")
-    ] = 5,
-    size: options.Size = True,
-    repeats: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Random splits.")] = 5,
-    steps: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Training steps of the supervised PointNet.")
-    ] = 1000,
+    neighbours: Annotated[int, number("Voters of method paper.", min=1, max=100)] = 5,
+    repeats: Annotated[int, number("Random splits.", min=1, max=1000)] = 5,
+    steps: Annotated[int, number("Training steps of the supervised PointNet.", min=1)] = 1000,
     up: options.ObjectUp = None,
     unit: options.Unit = "m",
-    model: options.Model = None,
-    device: options.Device = "auto",
-    seed: options.Seed = 0,
-    as_json: options.Json = False,
-    force: options.Force = False,
+    common: StudyOptions,
 ) -> None:
     """Teach a few objects of each class, ask about the others, and write a report."""
     from fspc_ros.cli.batch import Batch
-    from fspc_ros.cli.console import track
-    from fspc_ros.cli.inputs.labelled import read_labelled
+    from fspc_ros.cli.console import progress
+    from fspc_ros.cli.inputs.labelled import read_objects
     from fspc_ros.cli.outputs.paths import check_replaceable
     from fspc_ros.config.classifier import ClassifierSettings
     from fspc_ros.evaluation.objects import splits
@@ -93,11 +84,11 @@ def command(
             "--scenario sets the classes and counts: drop --class, --labels and --queries"
         )
     settings = ClassifierSettings(
-        model=str(model or ""), use_size=size and not scenario, device=device
+        model=str(common.model or ""), use_size=common.size and not scenario, device=common.device
     )
-    check_replaceable([output], force)
+    check_replaceable([output], common.force)
     batch = Batch()
-    clouds, names = read_labelled(
+    clouds, names = read_objects(
         batch, source, splits.SCENARIOS[scenario] if scenario else classes or (), unit, up
     )
     counts = (
@@ -108,20 +99,20 @@ def command(
     if lone := sorted(set(names) - set(counts)):
         typer.echo(f"Left out, with only one object: {', '.join(lone)}", err=True)
 
-    study = Study(clouds, names, counts, settings, repeats, seed)
+    study = Study(clouds, names, counts, settings, repeats, common.seed)
     base = Variant(method, reducer, clusterer, neighbours)
     report = StudyReport(study, base, source.resolve().name + (f", {scenario}" if scenario else ""))
     parts = list(Part) if Part.ALL in (compare or ()) else compare or [Part.HEADS, Part.LABELS]
     chosen = [pair for pair in comparisons(base, study.most_labels).items() if pair[0] in parts]
     # Saved after every part, so that an interruption keeps what is done.
     report.page.save(output)
-    for name, comparison in track(chosen, "Comparing"):
+    for name, comparison in progress(chosen, "Comparing"):
         report.add_comparison(name, comparison)
         report.page.save(output)
     if Part.SUPERVISED in parts:
         report.add_supervised(steps)
         report.page.save(output)
-    _print(report.tables, as_json)
+    _print(report.tables, common.as_json)
     typer.echo(f"Wrote {output}", err=True)
     batch.finish()
 
@@ -137,6 +128,5 @@ def _print(tables: dict[str, "Table"], as_json: bool) -> None:
         typer.echo(json.dumps(records))
         return
     for table in tables.values():
-        rows = ([f"{c:.1f}" if isinstance(c, float) else c for c in row] for row in table.rows)
-        print_table(table.title, table.columns, rows)
+        print_table(table.title, table.columns, table.rows)
         typer.echo()

@@ -1,11 +1,12 @@
 """`fspc evaluate points`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from fspc_ros.cli import options, scan_options
+from fspc_ros.cli import options
+from fspc_ros.cli.option_groups import LearningOptions, ScanOptions
 from fspc_ros.cli.options import given
 
 _SIMULATED_ROOMS = 9
@@ -16,67 +17,57 @@ def command(
         list[Path] | None,
         typer.Argument(metavar="[SCAN]...", help="Labelled rooms.  [default: simulated ones]"),
     ] = None,
+    *,
     methods: Annotated[
         str, typer.Option(metavar="A,B", help="Of patches, forest, pointnet, dgcnn, dgpointnet.")
     ] = "patches,forest",
     cluster_labels: Annotated[
         bool, typer.Option("--cluster-labels", help="Also train the forest on cluster labels.")
     ] = False,
-    sparse: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Train on only N labels a room.")
-    ] = None,
+    sparse: Annotated[int | None, options.number("Train on only N labels a room.", min=1)] = None,
     sweep: Annotated[
         bool, typer.Option("--sweep", help="Study the forest's neighbour and tree counts.")
     ] = False,
     report: options.Report = None,
-    unit: options.Unit = "m",
-    label_field: scan_options.LabelField = None,
-    voxel_size: scan_options.VoxelSize = None,
-    trees: scan_options.Trees = None,
-    neighbours: scan_options.Neighbours = None,
-    steps: scan_options.Steps = None,
-    batch: scan_options.Batch = None,
-    weight_decay: scan_options.WeightDecay = None,
-    orthogonality: scan_options.Orthogonality = None,
+    inputs: ScanOptions,
+    learning: LearningOptions,
     seed: options.Seed = 0,
     device: options.Device = "auto",
     force: options.Force = False,
 ) -> None:
     """Compare point labellers: every third room is labelled by what the others taught."""
     from fspc_ros.cli.batch import Batch
-    from fspc_ros.cli.console import print_table, track
-    from fspc_ros.cli.labelled_scans import read_scans
+    from fspc_ros.cli.console import print_table, progress
+    from fspc_ros.cli.inputs.labelled import read_rooms
     from fspc_ros.cli.outputs.paths import check_replaceable
     from fspc_ros.evaluation.points import labelling as points
     from fspc_ros.evaluation.points.labelling_report import TRIAL_COLUMNS, study_report, trial_rows
     from fspc_ros.evaluation.points.simulated_rooms import simulated_rooms
     from fspc_ros.semantics.labeller import PointLabeller
 
-    settings: dict[str, Any] = given(voxel_size=voxel_size, trees=trees, neighbours=neighbours)
-    settings |= given(steps=steps, batch=batch, weight_decay=weight_decay, seed=seed, device=device)
-    settings |= given(orthogonality=orthogonality)
+    settings = given(voxel_size=inputs.voxel_size, seed=seed, device=device, **vars(learning))
     labellers = [PointLabeller(method.strip(), **settings) for method in methods.split(",")]
     check_replaceable([report], force)
-    inputs = Batch()
+    batch = Batch()
     if scans:
-        rooms, _ = read_scans(inputs, scans, label_field, unit)
+        rooms, _ = read_rooms(batch, scans, inputs.label_field, inputs.unit)
     else:
         rooms = simulated_rooms(_SIMULATED_ROOMS, seed)
     training, test = points.split_by_room(rooms)
     if sparse:
         training = points.with_sparse_labels(training, sparse, seed)
     trials = [
-        points.run_trial(each.settings.method, each, training, test, track) for each in labellers
+        points.run_trial(each.settings.method, each, training, test, progress) for each in labellers
     ]
     if cluster_labels:
-        named = points.with_cluster_labels(training, seed, track)
+        named = points.with_cluster_labels(training, seed, progress)
         forest = PointLabeller("forest", **settings)
-        trials.append(points.run_trial("forest on cluster labels", forest, named, test, track))
-    sweeps = points.sweep_forest(settings, training, test, track) if sweep else {}
+        trials.append(points.run_trial("forest on cluster labels", forest, named, test, progress))
+    sweeps = points.sweep_forest(settings, training, test, progress) if sweep else {}
     title = f"{len(training.rooms)} {'' if scans else 'simulated '}rooms to train on"
     title += f"{f' with {sparse} labels each' if sparse else ''}, {len(test.rooms)} to test on"
     swept = [trial for by_count in sweeps.values() for trial in by_count.values()]
     print_table(title, TRIAL_COLUMNS, trial_rows(trials + swept))
     if report:
         study_report(title, trials, sweeps).save(report)
-    inputs.finish()
+    batch.finish()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fspc_ros.cli import options, scan_options
+from fspc_ros.cli import options
 
 _SIMULATED_SCENES = 30
 _PICTURES = 8
@@ -20,7 +20,7 @@ def command(
     report: options.Report = None,
     up: options.Up = None,
     unit: options.Unit = "m",
-    label_field: scan_options.LabelField = None,
+    label_field: options.LabelField = None,
     voxel_size: options.VoxelSize = None,
     seed: options.Seed = 0,
     force: options.Force = False,
@@ -29,10 +29,10 @@ def command(
     from matplotlib.figure import Figure
 
     from fspc_ros.cli.batch import Batch
-    from fspc_ros.cli.console import print_table, track
-    from fspc_ros.cli.inputs.recognition import segmentation_settings
-    from fspc_ros.cli.labelled_scans import read_scans
+    from fspc_ros.cli.console import print_table, progress
+    from fspc_ros.cli.inputs.labelled import read_rooms
     from fspc_ros.cli.outputs.paths import check_replaceable
+    from fspc_ros.config.segmentation import SegmentationSettings
     from fspc_ros.evaluation.points import segments
     from fspc_ros.evaluation.report.page import Report
     from fspc_ros.segmentation.segmenter import Segmenter
@@ -41,15 +41,17 @@ def command(
     check_replaceable([report], force)
     batch = Batch()
     if scans:
-        dataset, _ = read_scans(batch, scans, label_field, unit)
+        dataset, _ = read_rooms(batch, scans, label_field, unit)
         names, cases = dataset.names, [(room.name, str(preset), room) for room in dataset.rooms]
     else:
         names = segments.SIMULATED_NAMES
         cases = list(segments.simulated_scans(_SIMULATED_SCENES, seed))
     tallies: dict[str, segments.Tally] = {}
     pictures: dict[str, Figure] = {}
-    for name, kind, room in track(cases, "Scans"):
-        segmenter = Segmenter(segmentation_settings(kind, voxel_size=voxel_size))
+    for name, kind, room in progress(cases, "Scans"):
+        segmenter = Segmenter(
+            SegmentationSettings(**options.given(preset=kind, voxel_size=voxel_size))
+        )
         with batch.attempt(name):
             truth, found = segments.true_objects(room, names), segmenter.split(room.xyz, up)
             tallies[name] = tallies.get(name, segments.Tally()) + segments.tally(truth, found.ids)
@@ -60,7 +62,7 @@ def command(
     rows = [(name, *tally.cells()) for name, tally in tallies.items()]
     rows.append(("all", *sum(tallies.values(), segments.Tally()).cells()))
     title, columns = f"{len(cases)} {'' if scans else 'simulated '}scans", ("", *segments.COLUMNS)
-    print_table(title, columns, ((*row[:3], *(f"{v:.1f}" for v in row[3:])) for row in rows))
+    print_table(title, columns, rows)
     if report:
         page = Report(f"Segmentation of {title}")
         page.table(columns, rows)

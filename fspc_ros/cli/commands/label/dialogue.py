@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from fspc_ros.cli.commands.label.session import Questionnaire
+from fspc_ros.cli.commands.label.session import Session
 from fspc_ros.cli.commands.label.sketch import draw_in_scene, sketch
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.bank import Subject, in_place_of
@@ -15,12 +15,12 @@ from fspc_ros.geometry.boxes import fit_box
 _HELP = "Type a name, or /yes or /no to the guess, /undo, /redo, /quit. Enter skips."
 
 
-class Interview:
-    def __init__(self, teacher: Teacher, questions: Questionnaire, picture: Path | None) -> None:
-        self._teacher, self._questions, self._picture = teacher, questions, picture
-        best_views = [found.views[0] for found in questions.objects]
+class Dialogue:
+    def __init__(self, teacher: Teacher, session: Session, picture: Path | None) -> None:
+        self._teacher, self._session, self._picture = teacher, session, picture
+        best_views = [found.views[0] for found in session.objects]
         self._features = teacher.classifier.describe(best_views)
-        # The objects of this sitting, each with whether its answer went to the bank.
+        # The objects of this run, each with whether its answer went to the bank.
         self._answers: list[tuple[int, bool]] = []
         self._undone: list[tuple[int, bool]] = []
         self._revision = teacher.revision
@@ -29,24 +29,24 @@ class Interview:
         """Ask until nothing is left, or the user stops."""
         typer.echo(_HELP)
         try:
-            while len(left := self._questions.open()):
+            while len(left := self._session.unanswered()):
                 self._teacher.refresh()
                 best = self._teacher.classifier.suggest_features(self._features[left], 1)
                 self._ask(int(left[best[0] if len(best) else 0]))
         except (EOFError, KeyboardInterrupt):
             typer.echo()
-        settled, every = len(self._questions.settled), len(self._questions.objects)
-        onward = "the same command resumes here" if settled < every else "--restart asks again"
-        typer.echo(f"{settled} of {every} objects are named or skipped; {onward}.")
+        answered, every = len(self._session.answered), len(self._session.objects)
+        onward = "the same command resumes here" if answered < every else "--restart asks again"
+        typer.echo(f"{answered} of {every} objects are named or skipped; {onward}.")
 
     def _ask(self, number: int) -> None:
-        found = self._questions.objects[number]
+        found = self._session.objects[number]
         named = self._teacher.classifier.assign(self._features[number : number + 1])
         guess = str(named.labels[0])
         size = " x ".join(f"{length:.2f}" for length in fit_box(found.views[0]).size)
-        typer.echo(f"\nObject {number + 1}, {size} m, {found.whereabouts}")
+        typer.echo(f"\nObject {number + 1}, {size} m, {found.place}")
         typer.echo(sketch(found.views[0]))
-        if self._picture:
+        if self._picture and found.scene is not None:
             draw_in_scene(self._picture, found.scene, guess, float(named.scores[0]))
         hint = "" if guess == UNKNOWN else f" (guess: {guess}, {named.scores[0]:.0%})"
         while True:
@@ -65,16 +65,16 @@ class Interview:
         if answer.startswith("/") and answer not in ("/yes", "/no"):
             raise InputError(_HELP)
         if self._teacher.bank.revision() != self._revision:
-            self._answers = []  # another program's change now lies on top of them
+            self._answers = []  # Undo would now take back another program's change.
         if answer:
             self._teach(guess if answer in ("/yes", "/no") else answer, answer == "/no", number)
         self._revision, self._undone = self._teacher.bank.revision(), []
         self._answers.append((number, bool(answer)))
-        return self._questions.settle([*self._questions.settled, number])
+        return self._session.set_answered([*self._session.answered, number])
 
     def _teach(self, label: str, rejecting: bool, number: int) -> None:
-        views = self._questions.objects[number].views
-        source = f"{self._questions.name} object {number + 1}"
+        views = self._session.objects[number].views
+        source = f"{self._session.name} object {number + 1}"
         kind = Kind.REJECTED if rejecting else Kind.TAUGHT
         receipt = self._teacher.store(label, views, source, kind, Subject())
         if not rejecting:
@@ -84,7 +84,7 @@ class Interview:
         """Undo an answer, or else redo one."""
         origin, goal = (self._answers, self._undone) if back else (self._undone, self._answers)
         if not origin:
-            raise InputError(f"there is no answer of this sitting to {'undo' if back else 'redo'}")
+            raise InputError(f"there is no answer of this run to {'undo' if back else 'redo'}")
         number, stored = origin[-1]
         if stored:
             if self._teacher.bank.revision() != self._revision:
@@ -92,5 +92,5 @@ class Interview:
             typer.echo(self._teacher.undo() if back else self._teacher.redo())
             self._revision = self._teacher.revision
         goal.append(origin.pop())
-        others = [other for other in self._questions.settled if other != number]
-        self._questions.settle(others if back else [*others, number])
+        others = [other for other in self._session.answered if other != number]
+        self._session.set_answered(others if back else [*others, number])

@@ -1,4 +1,4 @@
-"""A recording's objects and which of them are settled, kept beside the bank between sittings."""
+"""A recording's objects and which are answered, kept beside the bank so that a run can resume."""
 
 import hashlib
 import json
@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from fspc_ros.cli.fleet.spread import stamped
+from fspc_ros.cli.commands.label.sketch import crop_scene
+from fspc_ros.cli.fleet.spread import fingerprint
 from fspc_ros.cli.inputs.recognition import Recognition
-from fspc_ros.cli.inputs.unlabelled import Sighted, harvest
+from fspc_ros.cli.inputs.unlabelled import RecordedObject, recorded_objects
 from fspc_ros.errors import InputError
 from fspc_ros.io.files import reading, writing
 from fspc_ros.io.models import load_model, save_model
@@ -17,50 +18,52 @@ from fspc_ros.io.models import load_model, save_model
 _KIND = "objects to label"
 
 
-class Questionnaire:
-    """The first sitting plays the recording through. Later ones start at the next question."""
+class Session:
+    """The first run plays the recording through. Later ones start at the next question."""
 
     def __init__(self, recognition: Recognition, source: Path, restart: bool = False) -> None:
         self.name = source.name
         # What decides the objects; the bank's own path, the encoder and the device do not.
-        choices = replace(recognition, bank=Path(), model=None, device="")
-        key = hashlib.sha256(repr((choices, stamped(source.resolve()))).encode()).hexdigest()[:16]
+        choices = replace(recognition.options, bank=None, model=None, device="")
+        key = hashlib.sha256(repr((choices, fingerprint(source.resolve()))).encode()).hexdigest()[
+            :16
+        ]
         folder = recognition.bank.with_name(f"{recognition.bank.name}.labelling")
         objects_file = folder / f"{key}.safetensors"
-        self._settled_file = folder / f"{key}.json"
+        self._answered_file = folder / f"{key}.json"
         if restart or not objects_file.exists():
-            found = list(harvest(recognition, source))
+            found = recorded_objects(recognition, source, crop_scene)
             if not found:
                 raise InputError(f"{source} shows no objects: `fspc classify` will say why")
-            self.settle([])
+            self.set_answered([])
             _save(objects_file, found)
         self.objects = _load(objects_file)
-        with reading(self._settled_file):
-            self.settled = [int(number) for number in json.loads(self._settled_file.read_bytes())]
+        with reading(self._answered_file):
+            self.answered = [int(number) for number in json.loads(self._answered_file.read_bytes())]
 
-    def open(self) -> np.ndarray:
+    def unanswered(self) -> np.ndarray:
         """The numbers of the objects that are neither named nor skipped."""
-        return np.setdiff1d(np.arange(len(self.objects)), self.settled)
+        return np.setdiff1d(np.arange(len(self.objects)), self.answered)
 
-    def settle(self, numbers: list[int]) -> None:
-        self.settled = numbers
-        with writing(self._settled_file) as draft:
+    def set_answered(self, numbers: list[int]) -> None:
+        self.answered = numbers
+        with writing(self._answered_file) as draft:
             draft.write_text(json.dumps(numbers))
 
 
-def _save(path: Path, objects: list[Sighted]) -> None:
+def _save(path: Path, objects: list[RecordedObject]) -> None:
     tensors = {}
     for number, found in enumerate(objects):
-        tensors[f"{number}.scene"] = found.scene
+        tensors[f"{number}.scene"] = np.asarray(found.scene)
         tensors.update({f"{number}.{view}": points for view, points in enumerate(found.views)})
-    notes = [(len(found.views), found.whereabouts) for found in objects]
+    notes = [(len(found.views), found.place) for found in objects]
     save_model(path, _KIND, tensors, {"objects": notes})
 
 
-def _load(path: Path) -> list[Sighted]:
+def _load(path: Path) -> list[RecordedObject]:
     tensors, metadata = load_model(path, _KIND)
     objects = []
-    for number, (count, whereabouts) in enumerate(metadata["objects"]):
+    for number, (count, place) in enumerate(metadata["objects"]):
         views = [tensors[f"{number}.{view}"] for view in range(count)]
-        objects.append(Sighted(views, whereabouts, tensors[f"{number}.scene"]))
+        objects.append(RecordedObject(views, place, tensors[f"{number}.scene"]))
     return objects

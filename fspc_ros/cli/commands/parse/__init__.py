@@ -1,53 +1,45 @@
 """`fspc parse`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
-from fspc_ros.cli import options, scan_options
-from fspc_ros.cli.options import given
+from fspc_ros.cli import options
+from fspc_ros.cli.option_groups import FleetOptions, LearningOptions, OutputOptions, ScanOptions
+from fspc_ros.cli.options import absolute, given
 from fspc_ros.errors import InputError
+
+Method = Literal["patches", "forest", "pointnet", "dgcnn", "dgpointnet"]
 
 
 def command(
-    context: typer.Context,
-    scans: scan_options.Scans,
+    scans: options.Scans,
+    *,
     model: Annotated[
         Path | None,
         typer.Option(metavar="FILE", dir_okay=False, help="The labeller to apply, or to write."),
     ] = None,
     bank: options.BankFile = None,
-    labelled: options.Labelled = None,
-    picture: options.Picture = None,
+    output: OutputOptions,
     report: options.Report = None,
     as_json: options.Json = False,
     up: Annotated[
-        tuple[float, float, float] | None,
-        typer.Option(metavar="X Y Z", help="Up.  [default: z, or found in a sensor's view]"),
+        options.Vector | None, options.vector("Up.  [default: z, or found in a sensor's view]")
     ] = None,
-    unit: options.Unit = "m",
-    label_field: scan_options.LabelField = None,
-    voxel_size: scan_options.VoxelSize = None,
+    inputs: ScanOptions,
     train: Annotated[bool, typer.Option("--train", help="Learn --model from the scans.")] = False,
     validate: Annotated[
         list[Path] | None, typer.Option(metavar="SCAN", help="Keep out of training, and score.")
     ] = None,
-    method: Annotated[scan_options.Method | None, typer.Option(help="[default: patches]")] = None,
+    method: Annotated[Method | None, typer.Option(help="[default: patches]")] = None,
     cluster_labels: Annotated[
         bool, typer.Option("--cluster-labels", help="Learn from clusters, named by majority.")
     ] = False,
-    trees: scan_options.Trees = None,
-    neighbours: scan_options.Neighbours = None,
-    steps: scan_options.Steps = None,
-    batch: scan_options.Batch = None,
-    weight_decay: scan_options.WeightDecay = None,
-    orthogonality: scan_options.Orthogonality = None,
+    learning: LearningOptions,
     seed: options.Seed = 0,
     device: options.Device = "auto",
-    jobs: options.Jobs = 1,
-    scheduler: options.Scheduler = None,
-    force: options.Force = False,
+    fleet: FleetOptions,
 ) -> None:
     """Give every point of whole scans a class and an instance.
 
@@ -55,52 +47,42 @@ def command(
     are learned, and may be sparse. With several scans, an output such as out.ply becomes the folder
     out/, with a file for each.
     """
-    from fspc_ros.cli.batch import Batch
-    from fspc_ros.cli.commands.parse.predict import Parsing
+    from fspc_ros.cli.commands.parse.predict import ParseJob
     from fspc_ros.cli.console import print_records
-    from fspc_ros.cli.fleet.spread import spread, stamped
-    from fspc_ros.cli.inputs.recognition import absolute
-    from fspc_ros.cli.outputs.objects import check_not_inputs, common_root
-    from fspc_ros.cli.outputs.paths import check_replaceable
-    from fspc_ros.cli.outputs.points import ScanOutputs
+    from fspc_ros.cli.fleet.spread import fingerprint, spread
+    from fspc_ros.cli.outputs.paths import OutputFiles, check_not_inputs, check_replaceable
     from fspc_ros.fewshot.bank import Bank
     from fspc_ros.semantics.dataset import find_rooms
     from fspc_ros.semantics.labeller import PointLabeller
 
     sources = find_rooms(scans)
-    outputs = ScanOutputs(
-        absolute(labelled), absolute(picture), absolute(report), common_root(sources)
-    )
-    outputs.check(sources, force)
-    learning = given(method=method, trees=trees, neighbours=neighbours, steps=steps, batch=batch)
-    learning |= given(weight_decay=weight_decay, orthogonality=orthogonality)
-    labeller = PointLabeller(device=device, seed=seed, **learning, **given(voxel_size=voxel_size))
+    outputs = OutputFiles(output, sources, report=report)
+    settings, voxels = given(method=method, **vars(learning)), given(voxel_size=inputs.voxel_size)
+    labeller = PointLabeller(device=device, seed=seed, **settings, **voxels)
     if train:
-        from fspc_ros.cli.commands.parse.train import learn, read_rooms
+        from fspc_ros.cli.commands.parse.train import train_labeller
 
-        _refuse("with --train", bank=bank, labelled=labelled, picture=picture, up=up, json=as_json)
+        _refuse("with --train", bank=bank, labelled=output.labelled, picture=output.picture)
+        _refuse("with --train", up=up, json=as_json)
         if model is None:
             raise InputError("--train needs --model, the file to write")
-        check_not_inputs([model], [*sources, *find_rooms(validate or [])], None)
-        check_replaceable([model], force)
-        inputs = Batch()
-        rooms = read_rooms(inputs, sources, validate or [], label_field, unit)
-        learn(labeller, rooms, cluster_labels, model, report)
-        inputs.finish()
+        held_out = find_rooms(validate or [])
+        check_not_inputs([model], [*sources, *held_out])
+        check_replaceable([model], output.force)
+        train_labeller(labeller, sources, held_out, inputs, cluster_labels, model, report)
         return
-    _refuse("without --train", **learning, validate=validate, cluster_labels=cluster_labels)
+    _refuse("without --train", **settings, validate=validate, cluster_labels=cluster_labels)
     if model:
-        _refuse("with --model, which has its own", bank=bank, voxel_size=voxel_size)
+        _refuse("with --model, which has its own", bank=bank, **voxels)
         if not model.is_file():
             raise InputError(f"there is no model file at {model}: make one with --train")
     known = Bank(bank, must_exist=bank is not None)
-    state = repr(stamped(model) if model else known.revision())
-    size = labeller.settings.voxel_size
-    work = Parsing(absolute(model), known.path, state, size, device, up, unit, label_field, outputs)
-    records = spread(work, sources, jobs, scheduler, work, context.meta.get("threads"))
+    state = repr(fingerprint(model) if model else known.revision())
+    job = ParseJob(absolute(model), known.path, state, device, up, inputs, outputs)
+    records = spread(job, sources, depends_on=job, **vars(fleet))
     if print_records(records, as_json, _print_classes):
         raise typer.Exit(1)
-    if not (labelled or picture or report or as_json):
+    if not (output.labelled or output.picture or report or as_json):
         typer.echo("To keep the labels, add: --labelled out.ply", err=True)
 
 

@@ -1,15 +1,17 @@
 """What `fspc parse` does with one scan. It pickles, so that a Dask worker can do it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from fspc_ros.cli.console import track
-from fspc_ros.cli.fleet.spread import Record
-from fspc_ros.cli.outputs.points import ScanOutputs
+from fspc_ros.cli.console import JsonRecord, progress
+from fspc_ros.cli.option_groups import ScanOptions
+from fspc_ros.cli.options import Vector, given
+from fspc_ros.cli.outputs.paths import OutputFiles
+from fspc_ros.cli.outputs.points import write_points
 from fspc_ros.errors import InputError
 from fspc_ros.evaluation.confusion import Confusion
 from fspc_ros.evaluation.points.labelling import confusion_by_name, iou
@@ -25,51 +27,48 @@ CLASS_COLUMNS = ("label", "name", "points", "instances")
 
 
 @dataclass(frozen=True)
-class Parsing:
+class ParseJob:
     model: Path | None
     bank: Path
     state: str  # changes with the model's file or the bank, so that no worker keeps a stale one
-    voxel_size: float
     device: str
-    up: tuple[float, float, float] | None
-    unit: str
-    label_field: str | None
-    outputs: ScanOutputs
+    up: Vector | None
+    inputs: ScanOptions
+    outputs: OutputFiles = field(compare=False)  # `_labeller` does not depend on them
 
-    def __call__(self, path: Path) -> Iterator[Record]:
-        labeller, source = _labeller(self), read_source(path, self.label_field)
-        room = source.room(self.unit)
+    def __call__(self, path: Path) -> Iterator[JsonRecord]:
+        labeller, source = _labeller(self), read_source(path, self.inputs.label_field)
+        room = source.room(self.inputs.unit)
         up = self.up or declared_up(path) or find_up(room.xyz, labeller.settings.voxel_size)
         try:
-            parsed = labeller.parse(room.xyz, room.colors, up, track)
+            parsed = labeller.parse(room.xyz, room.colors, up, progress)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
         if not (parsed.labels >= 0).any():
             raise InputError(f"{path} has too few finite points to form a surface")
-        self.outputs.write(source, parsed.fields, parsed.names, up)
+        write_points(self.outputs, source, parsed.fields, parsed.names, up)
         confusion = confusion_by_name(room.labels, source.names, parsed)
-        record: Record = {"source": str(path), "up": list(up), "classes": _class_counts(parsed)}
+        record: JsonRecord = {"source": str(path), "up": list(up), "classes": _class_counts(parsed)}
         if confusion:
             record |= {"miou": confusion.mean(iou(confusion)), "accuracy": confusion.accuracy}
-        if self.outputs.report:
-            report = _report(source, parsed, record, confusion)
-            report.save(self.outputs.path(self.outputs.report, path))
+        if report := self.outputs.path("report", path):
+            _report(source, parsed, record, confusion).save(report)
         yield record
 
 
 @lru_cache(maxsize=1)
-def _labeller(parsing: Parsing) -> PointLabeller:
-    if parsing.model:
-        return PointLabeller.load(parsing.model, parsing.device)
+def _labeller(job: ParseJob) -> PointLabeller:
+    if job.model:
+        return PointLabeller.load(job.model, job.device)
     from fspc_ros.fewshot.bank import Bank
     from fspc_ros.fewshot.classifier import FewShotClassifier
     from fspc_ros.fewshot.teacher import Teacher
 
-    teacher = Teacher(Bank(parsing.bank), FewShotClassifier(device=parsing.device))
-    return PointLabeller.untrained(teacher.classifier, voxel_size=parsing.voxel_size)
+    teacher = Teacher(Bank(job.bank), FewShotClassifier(device=job.device))
+    return PointLabeller.untrained(teacher.classifier, **given(voxel_size=job.inputs.voxel_size))
 
 
-def _class_counts(parsed: Parsed) -> list[Record]:
+def _class_counts(parsed: Parsed) -> list[JsonRecord]:
     found = parsed.instances >= 0
     sizes = np.bincount(parsed.instances[found])
     label_of_instance = np.empty(len(sizes), np.int32)
@@ -82,7 +81,9 @@ def _class_counts(parsed: Parsed) -> list[Record]:
     return [dict(zip(CLASS_COLUMNS, row, strict=True)) for row in rows]
 
 
-def _report(source: Source, parsed: Parsed, record: Record, confusion: Confusion | None) -> Report:
+def _report(
+    source: Source, parsed: Parsed, record: JsonRecord, confusion: Confusion | None
+) -> Report:
     report = Report(f"Classes of {source.path.name}")
     xyz = source.cloud.xyz
     report.figure(scan_picture(xyz, parsed.labels, parsed.names, record["up"]), "Classes.")

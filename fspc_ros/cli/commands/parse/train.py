@@ -7,51 +7,31 @@ from pathlib import Path
 import numpy as np
 
 from fspc_ros.cli.batch import Batch
-from fspc_ros.cli.console import print_table, track
-from fspc_ros.cli.labelled_scans import read_scans
+from fspc_ros.cli.console import print_table, progress
+from fspc_ros.cli.inputs.labelled import read_rooms
+from fspc_ros.cli.option_groups import ScanOptions
 from fspc_ros.errors import InputError
 from fspc_ros.evaluation.points.labelling import confusion_of, iou, with_cluster_labels
 from fspc_ros.evaluation.points.labelling_report import add_confusion, add_learning
 from fspc_ros.evaluation.report.page import Report
-from fspc_ros.semantics.dataset import LABEL_FIELDS, Dataset, find_rooms
+from fspc_ros.semantics.dataset import LABEL_FIELDS, Dataset
 from fspc_ros.semantics.labeller import PointLabeller
 
 
-def read_rooms(
-    batch: Batch,
-    training: Sequence[Path],
-    validation: Sequence[Path],
-    label_field: str | None,
-    unit: str,
-) -> tuple[Dataset, Dataset]:
-    """Both with the same class numbers. A validation room is left out of training."""
-    held_out = find_rooms(validation)
-    sources = [path for path in find_rooms(training) if path not in held_out]
-    dataset, paths = read_scans(batch, [*sources, *held_out], label_field, unit)
-    sources = [path for path in paths if path not in held_out]
-    if not any((room.labels >= 0).any() for room in dataset.rooms[: len(sources)]):
-        raise InputError(
-            f"no room to train on has labels. They are read from a field named "
-            f"{', '.join(LABEL_FIELDS)}, or from --label-field"
-        )
-    rooms = dataset.rooms
-    labelled = [room for room in rooms[len(sources) :] if (room.labels >= 0).any()]
-    if held_out and not labelled:
-        raise InputError("no room to validate on has labels")
-    return replace(dataset, rooms=rooms[: len(sources)]), replace(dataset, rooms=labelled)
-
-
-def learn(
+def train_labeller(
     labeller: PointLabeller,
-    rooms: tuple[Dataset, Dataset],
+    sources: Sequence[Path],
+    held_out: Sequence[Path],
+    inputs: ScanOptions,
     from_clusters: bool,
     model: Path,
     report_path: Path | None,
 ) -> None:
-    training, validation = rooms
+    batch = Batch()
+    training, validation = _read(batch, sources, held_out, inputs)
     if from_clusters:
-        training = with_cluster_labels(training, labeller.settings.seed, track)
-    labeller.fit_dataset(training, validation.rooms, track).save(model)
+        training = with_cluster_labels(training, labeller.settings.seed, progress)
+    labeller.fit_dataset(training, validation.rooms, progress).save(model)
     labels = np.concatenate([room.labels for room in training.rooms])
     rows = [(n, name, np.count_nonzero(labels == n)) for n, name in labeller.names.items()]
     title = f"{model}: {labeller.settings.method}, trained on {len(training.rooms)} room(s)"
@@ -69,3 +49,23 @@ def learn(
         add_confusion(report, confusion)
     if report_path:
         report.save(report_path)
+    batch.finish()
+
+
+def _read(
+    batch: Batch, training: Sequence[Path], held_out: Sequence[Path], inputs: ScanOptions
+) -> tuple[Dataset, Dataset]:
+    """Both with the same class numbers. A validation room is left out of training."""
+    sources = [path for path in training if path not in held_out]
+    dataset, paths = read_rooms(batch, [*sources, *held_out], inputs.label_field, inputs.unit)
+    sources = [path for path in paths if path not in held_out]
+    if not any((room.labels >= 0).any() for room in dataset.rooms[: len(sources)]):
+        raise InputError(
+            f"no room to train on has labels. They are read from a field named "
+            f"{', '.join(LABEL_FIELDS)}, or from --label-field"
+        )
+    rooms = dataset.rooms
+    labelled = [room for room in rooms[len(sources) :] if (room.labels >= 0).any()]
+    if held_out and not labelled:
+        raise InputError("no room to validate on has labels")
+    return replace(dataset, rooms=rooms[: len(sources)]), replace(dataset, rooms=labelled)
