@@ -38,8 +38,8 @@ def command(
     segmentation = Segmenter(settings).split(scan.xyz, scan.up)
     # Ids are those of `fspc classify`. Colours go by label, so each object gets its own label.
     objects = [
-        TrackedObject(number, str(number), 1.0, box, indices)
-        for number, (indices, _, box) in enumerate(cut_out_all(segmentation), 1)
+        TrackedObject(number, str(number), 1.0, cutout.box, cutout.indices)
+        for number, cutout in enumerate(cut_out_all(segmentation), 1)
     ]
     warn_if_empty(source, scan, Snapshot(objects, kept_points=segmentation.kept_points), settings)
     write_objects(outputs, source, scan.xyz, objects, segmentation.up, show_labels=False)
