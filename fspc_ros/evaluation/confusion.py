@@ -1,4 +1,4 @@
-"""Which classes were taken for which, and the percentages that follow."""
+"""The confusion matrix, and its scores in percent."""
 
 from dataclasses import dataclass
 
@@ -28,15 +28,25 @@ class Confusion:
     @property
     def precision(self) -> np.ndarray:
         """Per class; 0 for one that was never predicted."""
-        return self._right_of(self.counts.sum(axis=0))
+        return self._percent_correct(self.counts.sum(axis=0))
 
     @property
     def recall(self) -> np.ndarray:
-        return self._right_of(self.support)
+        return self._percent_correct(self.support)
 
     @property
     def f1(self) -> np.ndarray:
-        return 2 * self._right_of(self.counts.sum(axis=0) + self.support)
+        return 2 * self._percent_correct(self.counts.sum(axis=0) + self.support)
+
+    @property
+    def iou(self) -> np.ndarray:
+        return self._percent_correct(
+            self.counts.sum(axis=0) + self.support - self.counts.diagonal()
+        )
+
+    @property
+    def mean_iou(self) -> float:
+        return self.mean(self.iou)
 
     @property
     def accuracy(self) -> float:
@@ -46,5 +56,5 @@ class Confusion:
         """The plain mean over the classes that truly occur."""
         return float(per_class[self.support > 0].mean())
 
-    def _right_of(self, totals: np.ndarray) -> np.ndarray:
+    def _percent_correct(self, totals: np.ndarray) -> np.ndarray:
         return 100 * self.counts.diagonal() / np.maximum(totals, 1)

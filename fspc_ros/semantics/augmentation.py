@@ -1,4 +1,4 @@
-"""Variations of a training room, so that a few rooms stand for many."""
+"""Data augmentation of training rooms."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,11 +15,11 @@ _NEIGHBOUR_DEPTH = 1.5
 _NEIGHBOUR_CHANCE = 0.7  # for each side
 
 
-def versions_of(tile: Room, count: int, rng: np.random.Generator) -> Iterator[Room]:
-    """The tile, then turned and stretched copies: other sizes of furniture, and other patches."""
+def augmented(tile: Room, count: int, rng: np.random.Generator) -> Iterator[Room]:
+    """The tile, then turned and stretched copies: these vary furniture sizes and patches."""
     yield tile
-    for version in range(1, count):
-        room = _among_neighbours(tile, rng) if version % 2 else tile
+    for copy in range(1, count):
+        room = _among_neighbours(tile, rng) if copy % 2 else tile
         warp = about_z(rng.uniform(0, 2 * np.pi)) * rng.uniform(_LEAST_STRETCH, _MOST_STRETCH)
         yield replace(room, xyz=room.xyz @ warp.astype(np.float32))
 

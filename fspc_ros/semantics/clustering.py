@@ -1,7 +1,6 @@
 """Clustering one room without labels: K-means or a Gaussian mixture on per-point features."""
 
 import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -43,12 +42,11 @@ def cluster_room(room: Room, settings: ClusterSettings) -> Clustering:
         raise InputError(f"{room.name or 'the scan'} has too few points to cluster")
     features = cluster_features(voxels, settings)
     rows = np.random.default_rng(settings.seed).permutation(len(features))[: settings.sample]
-    sweep = _Sweep(features[rows], voxels, features, settings)
-    count = sweep.choose()
+    model, count, scores = _best_model(features[rows], features, voxels, settings)
     batches = np.array_split(features, 1 + len(features) // _BATCH_ROWS)
-    clusters = np.concatenate([sweep.models[count].predict(batch) for batch in batches])
+    clusters = np.concatenate([model.predict(batch) for batch in batches])
     separation = separation_of(features[rows], clusters[rows])
-    result = Clustering(look_up(clusters, of_point), count, sweep.scores, *separation)
+    result = Clustering(look_up(clusters, of_point), count, scores, *separation)
     return split_clusters(room, result, settings) if settings.split else result
 
 
@@ -56,11 +54,11 @@ def split_clusters(room: Room, clustering: Clustering, settings: ClusterSettings
     """Each cluster cut into its parts that are connected by steps of `settings.split` or less."""
     voxels, of_point = thin(Room(room.xyz, clustering.clusters), settings.voxel_size)
     parts = connected_parts(voxels.xyz, voxels.labels, settings.split)
-    split = measured(room, look_up(parts, of_point), settings)
+    split = with_scores(room, look_up(parts, of_point), settings)
     return replace(split, count=clustering.count, sweep=clustering.sweep)
 
 
-def measured(room: Room, clusters: np.ndarray, settings: ClusterSettings) -> Clustering:
+def with_scores(room: Room, clusters: np.ndarray, settings: ClusterSettings) -> Clustering:
     """Any grouping of the room's points, with its separation in the features of `settings`."""
     voxels, _ = thin(replace(room, labels=clusters), settings.voxel_size)
     rows = np.random.default_rng(settings.seed).permutation(len(voxels.xyz))
@@ -99,51 +97,47 @@ def cluster_labels(room: Room, settings: ClusterSettings) -> np.ndarray:
     return look_up(np.append(UNLABELLED, classes)[votes.argmax(axis=1)], clusters)
 
 
-class _Sweep:
-    """Fits a model for each number of clusters that the criterion asks to see."""
+def _best_model(
+    sample: np.ndarray, features: np.ndarray, voxels: Room, settings: ClusterSettings
+) -> tuple[Any, int, dict[int, float]]:
+    """A model fitted on `sample`, its number of clusters, and the score of each number tried."""
+    name = voxels.name or "the scan"
+    if count := settings.clusters:
+        if count > len(sample):
+            raise InputError(f"{name} has too few points for {count} clusters")
+        return _fit(sample, count, settings), count, {}
+    labelled = np.flatnonzero(voxels.labels >= 0)
+    class_count = len(np.unique(voxels.labels[labelled]))
+    labelled = np.random.default_rng(settings.seed).permutation(labelled)[: settings.sample]
+    models: dict[int, Any] = {}
+    scores: dict[int, float] = {}
 
-    def __init__(
-        self, sample: np.ndarray, voxels: Room, features: np.ndarray, settings: ClusterSettings
-    ) -> None:
-        self._sample, self._settings, self._name = sample, settings, voxels.name or "the scan"
-        labelled = np.flatnonzero(voxels.labels >= 0)
-        self._class_count = len(np.unique(voxels.labels[labelled]))
-        labelled = np.random.default_rng(settings.seed).permutation(labelled)[: settings.sample]
-        self._judged, self._labels = features[labelled], voxels.labels[labelled]
-        self.models: dict[int, Any] = {}
-        self.scores: dict[int, float] = {}
+    def best_of(*counts: int) -> int:
+        for count in sorted({min(c, len(sample) - 1) for c in counts} - set(models)):
+            model = models[count] = _fit(sample, count, settings)
+            if settings.criterion == "homogeneity":
+                clusters = model.predict(features[labelled])
+                scores[count] = homogeneity_score(voxels.labels[labelled], clusters)
+            else:
+                silhouette, _ = separation_of(sample, model.predict(sample))
+                scores[count] = float(np.nan_to_num(silhouette, nan=-1.0))
+        return max(scores, key=scores.__getitem__)
 
-    def choose(self) -> int:
-        if count := self._settings.clusters:
-            if count > len(self._sample):
-                raise InputError(f"{self._name} has too few points for {count} clusters")
-            self.models[count] = self._fit(count)
-            return count
-        if self._settings.criterion == "silhouette":
-            best = self._best(COARSE_COUNTS)
-            return self._best(range(max(2, best - _FINE_REACH), best + _FINE_REACH + 1))
-        if not self._class_count:
-            raise InputError(f"{self._name} has no labels, which homogeneity needs")
-        return self._best(range(self._class_count, 2 * self._class_count + 1))
+    if settings.criterion == "silhouette":
+        coarse = best_of(*COARSE_COUNTS)
+        count = best_of(*range(max(2, coarse - _FINE_REACH), coarse + _FINE_REACH + 1))
+    elif class_count:
+        count = best_of(*range(class_count, 2 * class_count + 1))
+    else:
+        raise InputError(f"{name} has no labels, which homogeneity needs")
+    return models[count], count, scores
 
-    def _best(self, counts: Iterable[int]) -> int:
-        for count in sorted({min(c, len(self._sample) - 1) for c in counts} - set(self.models)):
-            self.models[count] = self._fit(count)
-            self.scores[count] = self._score(self.models[count])
-        return max(self.scores, key=self.scores.__getitem__)
 
-    def _fit(self, count: int) -> Any:
-        seed = self._settings.seed
-        if self._settings.algorithm == "kmeans":
-            model = KMeans(count, n_init=1, random_state=seed)
-        else:
-            model = GaussianMixture(count, tol=0.01, reg_covar=1e-5, random_state=seed)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # The criterion judges each fit.
-            return model.fit(self._sample)
-
-    def _score(self, model: Any) -> float:
-        if self._settings.criterion == "homogeneity":
-            return homogeneity_score(self._labels, model.predict(self._judged))
-        silhouette, _ = separation_of(self._sample, model.predict(self._sample))
-        return float(np.nan_to_num(silhouette, nan=-1.0))
+def _fit(sample: np.ndarray, count: int, settings: ClusterSettings) -> Any:
+    if settings.algorithm == "kmeans":
+        model = KMeans(count, n_init=1, random_state=settings.seed)
+    else:
+        model = GaussianMixture(count, tol=0.01, reg_covar=1e-5, random_state=settings.seed)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # The criterion scores each fit.
+        return model.fit(sample)

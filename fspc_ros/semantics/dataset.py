@@ -25,7 +25,7 @@ class Dataset:
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class RoomFile:
     """A room as it is stored."""
 
     path: Path
@@ -48,14 +48,14 @@ def read_dataset(paths: Sequence[Path], label_field: str | None = None, unit: st
 
 def read_room(path: Path, label_field: str | None, unit: str) -> tuple[Room, dict[int, str]]:
     """A room, and the names of its labels."""
-    source = read_source(path, label_field)
+    source = read_room_file(path, label_field)
     return source.room(unit), source.names
 
 
 def join_rooms(read: Sequence[tuple[Room, dict[int, str]]]) -> Dataset:
     """Classes are matched by name; a bare number stays itself."""
     numbers: dict[str, int] = {}
-    # Bare numbers choose first. A named class keeps its number if that is still free.
+    # Unnamed classes keep their numbers. A named class keeps its own if that is still free.
     pairs = {pair for _, names in read for pair in names.items()}
     for number, name in sorted(pairs, key=lambda pair: (str(pair[0]) != pair[1], pair)):
         if name not in numbers:
@@ -90,7 +90,7 @@ def _is_s3dis(path: Path) -> bool:
     return (path / ANNOTATIONS).is_dir()
 
 
-def read_source(path: Path, label_field: str | None = None) -> Source:
+def read_room_file(path: Path, label_field: str | None = None) -> RoomFile:
     """A cloud file or an S3DIS room. Without `label_field`, the first of `LABEL_FIELDS` counts."""
     cloud, names = _read_annotations(path) if path.is_dir() else (read_cloud(path), {})
     fields = {plain_name(name): values for name, values in cloud.fields.items()}
@@ -104,12 +104,12 @@ def read_source(path: Path, label_field: str | None = None) -> Source:
         labels = as_labels(fields[chosen]) if chosen else None
         instances = as_labels(fields[instance]) if instance else None
     if labels is None:
-        return Source(path, cloud, None, instances)
+        return RoomFile(path, cloud, None, instances)
     if chosen == "classification":
         labels[labels == 0] = UNLABELLED  # LAS's "never classified"
     known = names or _read_legend(path, chosen)
     names = {n: known.get(n, str(n)) for n in np.unique(labels[labels >= 0]).tolist()}
-    return Source(path, cloud, labels, instances, chosen, names)
+    return RoomFile(path, cloud, labels, instances, chosen, names)
 
 
 def _read_legend(cloud_file: Path, label_field: str) -> dict[int, str]:
@@ -135,7 +135,7 @@ def legend_path(cloud_file: Path) -> Path:
 
 
 def _read_annotations(folder: Path) -> tuple[Cloud, dict[int, str]]:
-    _rooms_at(folder)  # Says so if the folder is no room.
+    _rooms_at(folder)  # Raises if the folder holds no room.
     paths = sorted((folder / ANNOTATIONS).glob("[!.]*.txt"))
     if not paths:
         raise InputError(f"{folder / ANNOTATIONS} holds no objects (such as chair_1.txt)")

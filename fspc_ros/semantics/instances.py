@@ -7,9 +7,9 @@ from fspc_ros.geometry.cells import Cells, around, cells_of, columns_of
 from fspc_ros.geometry.grouping import number_keys
 from fspc_ros.geometry.jit import kernel
 
-_FEWEST_POINTS = 20
-_SCRAP_REACH = 5  # gaps
-_HOST_STRIDE = 6
+_MIN_POINTS = 20  # A smaller instance is a fragment.
+_FRAGMENT_REACH = 5  # in gaps
+_SEARCH_STRIDE = 6  # Fragments are matched against only every n-th point, for speed.
 
 
 def instances_of(
@@ -18,22 +18,22 @@ def instances_of(
     """An instance for each class within an object; outside any (-1), for each connected part."""
     parts = connected_parts(xyz, np.where(objects < 0, labels, -1), gap)
     keys = np.where(objects < 0, parts, (objects.astype(np.int64) + 1) << 32 | labels)
-    return _without_scraps(xyz, labels, number_keys(keys)[0], _SCRAP_REACH * gap)
+    return _merge_fragments(xyz, labels, number_keys(keys)[0], _FRAGMENT_REACH * gap)
 
 
-def _without_scraps(
+def _merge_fragments(
     xyz: np.ndarray, labels: np.ndarray, instances: np.ndarray, reach: float
 ) -> np.ndarray:
-    """A few stray points join the nearest real instance of their class, or else each other."""
-    is_scrap = (np.bincount(instances + 1) < _FEWEST_POINTS)[instances + 1]
-    scraps, hosts = np.flatnonzero(is_scrap), np.flatnonzero(~is_scrap)[::_HOST_STRIDE]
+    """Fragments join the nearest large instance of their class, or else each other."""
+    is_small = (np.bincount(instances + 1) < _MIN_POINTS)[instances + 1]
+    small, large = np.flatnonzero(is_small), np.flatnonzero(~is_small)[::_SEARCH_STRIDE]
     # The class as a fourth coordinate puts the others out of reach.
-    strays, places = (np.c_[xyz[rows], 2 * reach * labels[rows]] for rows in (scraps, hosts))
+    queries, places = (np.c_[xyz[rows], 2 * reach * labels[rows]] for rows in (small, large))
     tree = cKDTree(places, leafsize=32, balanced_tree=False, compact_nodes=False)
-    nearest = tree.query(strays, distance_upper_bound=reach)[1]
-    near = nearest < len(hosts)
-    instances[scraps[near]] = instances[hosts[nearest[near]]]
-    alone = scraps[~near]
+    nearest = tree.query(queries, distance_upper_bound=reach)[1]
+    near = nearest < len(large)
+    instances[small[near]] = instances[large[nearest[near]]]
+    alone = small[~near]
     parts = connected_parts(xyz[alone], labels[alone], reach)
     instances[alone] = np.where(parts < 0, -1, parts + len(xyz))
     return number_keys(instances.astype(np.int64))[0]
@@ -59,7 +59,7 @@ def _link(points: np.ndarray, labels: np.ndarray, cells: Cells, gap: float) -> n
     for cell in range(len(cells.starts) - 1):
         others = around(cells, cell)
         columns, kinds = columns_of(points, others), labels[others]
-        # The root that each had when last asked: most pairs are joined already, and are skipped.
+        # Cached union-find roots: most pairs are joined already, and can be skipped.
         roots = np.empty(len(others), np.int32)
         for i in range(len(others)):
             roots[i] = _root(parent, others[i])

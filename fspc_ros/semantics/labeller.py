@@ -14,9 +14,15 @@ from fspc_ros.geometry.grouping import look_up
 from fspc_ros.io.models import load_model, save_model
 from fspc_ros.semantics.dataset import Dataset, renumbered
 from fspc_ros.semantics.instances import instances_of
-from fspc_ros.semantics.methods.method import Labelling, Learner, Syllabus, Track, untracked
+from fspc_ros.semantics.methods.method import (
+    Progress,
+    TileLabeller,
+    TrainableLabeller,
+    TrainingSet,
+    no_progress,
+)
 from fspc_ros.semantics.room import Room, check_density, checked_room, scene_scale, thin
-from fspc_ros.semantics.tiles import MARGIN, TILE_VOXELS, Mosaic, Verdict, plan_tiles
+from fspc_ros.semantics.tiles import MARGIN, TILE_VOXELS, TileMerger, VoxelPrediction, plan_tiles
 
 if TYPE_CHECKING:
     from fspc_ros.fewshot.classifier import FewShotClassifier
@@ -51,8 +57,8 @@ class PointLabeller:
         settings["method"] = method
         self.settings = LabellerSettings(**settings)
         self.names: dict[int, str] = {}
-        self.learner: Learner | None = None
-        self._labelling: Labelling | None = None
+        self.learner: TrainableLabeller | None = None
+        self._method: TileLabeller | None = None
         self._device, self._margin = device, MARGIN * scene_scale(self.settings.voxel_size)
 
     @classmethod
@@ -63,7 +69,7 @@ class PointLabeller:
         from fspc_ros.semantics.methods.untrained import Untrained
 
         labeller = cls(**settings)
-        labeller._labelling = method = Untrained(classifier, labeller.settings.voxel_size)
+        labeller._method = method = Untrained(classifier, labeller.settings.voxel_size)
         labeller.names = dict(enumerate(method.names))
         return labeller
 
@@ -83,9 +89,9 @@ class PointLabeller:
         return self.fit_dataset(Dataset(list(map(checked_room, scans, labels, colors)), {}))
 
     def fit_dataset(
-        self, dataset: Dataset, validation: Sequence[Room] = (), track: Track = untracked
+        self, dataset: Dataset, validation: Sequence[Room] = (), progress: Progress = no_progress
     ) -> "PointLabeller":
-        """`validation` rooms only add to a network's curves: they choose nothing."""
+        """`validation` rooms only add to a network's curves: no model is selected by them."""
         tiles = self._labelled_tiles(dataset.rooms)
         classes = sorted({int(c) for tile in tiles for c in np.unique(tile.labels) if c >= 0})
         if not classes:
@@ -98,27 +104,27 @@ class PointLabeller:
             for group in (tiles, self._labelled_tiles(validation))
         )
         learner = self._new_learner()
-        learner.fit(Syllabus(tiles, held_out, len(classes), track))
-        self._labelling = self.learner = learner
+        learner.fit(TrainingSet(tiles, held_out, len(classes), progress))
+        self._method = self.learner = learner
         self.names = {number: dataset.names.get(number, str(number)) for number in classes}
         return self
 
     def predict(self, scan: ArrayLike, colors: ArrayLike | None = None) -> np.ndarray:
         """The class of each point of (N, 3) or (H, W, 3); -1 where it is not finite."""
-        _, of_point, verdict = self._label(checked_room(scan, colors=colors))
-        return look_up(self._numbers(verdict.labels), of_point).reshape(np.shape(scan)[:-1])
+        _, of_point, prediction = self._label(checked_room(scan, colors=colors))
+        return look_up(self._numbers(prediction.labels), of_point).reshape(np.shape(scan)[:-1])
 
     def parse(
         self,
         scan: ArrayLike,
         colors: ArrayLike | None = None,
         up: ArrayLike | None = None,
-        track: Track = untracked,
+        progress: Progress = no_progress,
         tile_voxels: int = TILE_VOXELS,
     ) -> Parsed:
         """Classes and instances, flat. `tile_voxels` bounds the memory that a method takes."""
         voxels, of_point, (labels, confidence, objects) = self._label(
-            checked_room(scan, colors=colors), up, track, tile_voxels
+            checked_room(scan, colors=colors), up, progress, tile_voxels
         )
         gap = max(_INSTANCE_GAP, 3 * self.settings.voxel_size)
         return Parsed(
@@ -140,7 +146,7 @@ class PointLabeller:
         tensors, metadata = load_model(path, MODEL_KIND)
         labeller = cls(device=device, **metadata["settings"])
         labeller.names = dict(metadata["classes"])
-        labeller._labelling = labeller.learner = learner = labeller._new_learner()
+        labeller._method = labeller.learner = learner = labeller._new_learner()
         try:
             learner.restore(tensors, len(labeller.names))
         except (KeyError, TypeError, RuntimeError) as error:
@@ -153,18 +159,18 @@ class PointLabeller:
         self,
         scan: Room,
         up: ArrayLike | None = None,
-        track: Track = untracked,
+        progress: Progress = no_progress,
         tile_voxels: int = TILE_VOXELS,
-    ) -> tuple[Room, np.ndarray, Verdict]:
+    ) -> tuple[Room, np.ndarray, VoxelPrediction]:
         """The scan's voxels, each point's voxel, and what the voxels are."""
-        if self._labelling is None:
+        if self._method is None:
             raise InputError("the labeller has learned nothing yet: call fit, load or untrained")
         voxels, of_point = thin(scan, self.settings.voxel_size, up)
         check_density(voxels, self.settings.voxel_size)
-        mosaic = Mosaic(voxels.xyz, self._margin)
-        for tile in track(plan_tiles(voxels.xyz, self._margin, tile_voxels), "Labelling"):
-            mosaic.add(tile, self._labelling.label(tile.cut_from(voxels)))
-        return voxels, of_point, mosaic.verdict()
+        merger = TileMerger(voxels.xyz, self._margin)
+        for tile in progress(plan_tiles(voxels.xyz, self._margin, tile_voxels), "Labelling"):
+            merger.add(tile, self._method.label(tile.cut_from(voxels)))
+        return voxels, of_point, merger.merged()
 
     def _numbers(self, labels: np.ndarray) -> np.ndarray:
         """From a method's classes, which count from 0, to the user's."""
@@ -172,16 +178,16 @@ class PointLabeller:
 
     def _labelled_tiles(self, rooms: Sequence[Room]) -> list[Room]:
         tiles = []
-        for room in rooms:
-            voxels, _ = thin(room, self.settings.voxel_size)
+        for scan in rooms:
+            voxels, _ = thin(scan, self.settings.voxel_size)
             check_density(voxels, self.settings.voxel_size)
             for tile in plan_tiles(voxels.xyz, self._margin):
-                piece = tile.cut_from(voxels)
-                piece.labels[tile.distance(piece.xyz[:, :2]) > 0] = -1  # The margin is context.
-                tiles.append(piece)
+                room = tile.cut_from(voxels)
+                room.labels[tile.distance(room.xyz[:, :2]) > 0] = -1  # The margin is context.
+                tiles.append(room)
         return [tile for tile in tiles if (tile.labels >= 0).any()]
 
-    def _new_learner(self) -> Learner:
+    def _new_learner(self) -> TrainableLabeller:
         # On demand, so that the forest runs without importing torch.
         if self.settings.method == "forest":
             from fspc_ros.semantics.methods.point_forest import PointForest

@@ -12,6 +12,7 @@ from fspc_ros.geometry.voxels import grid_keys, near_origin, voxelize
 from fspc_ros.io.cloud import as_points, color_bytes
 
 UNLABELLED = -1
+_MAX_INDOOR_VOXEL = 0.06  # metres
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +62,8 @@ def as_labels(values: ArrayLike) -> np.ndarray:
 
 
 def scene_scale(voxel_size: float) -> float:
-    """1 for buildings. Coarser voxels mean a larger world, and every reach grows with them."""
-    return max(voxel_size / 0.06, 1.0)
+    """1 for buildings. Coarser voxels mean a larger scene, so all distances are scaled by this."""
+    return max(voxel_size / _MAX_INDOOR_VOXEL, 1.0)
 
 
 def check_density(voxels: Room, voxel_size: float) -> None:

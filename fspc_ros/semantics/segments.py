@@ -12,7 +12,7 @@ _UPRIGHT_COSINE = 0.999
 
 def split_tile(segmenter: Segmenter, xyz: np.ndarray) -> tuple[Segmentation, np.ndarray]:
     """The segmentation, and each point's voxel in it; a stray point borrows the nearest patch's."""
-    # A tile of woodland fills its volume, and needs labels too.
+    # `keep_fog`: woodland fills its volume as noise does, and needs labels too.
     segmentation = segmenter.split(xyz, up=(0, 0, 1), is_view=False, keep_fog=True)
     voxel_of_point = segmentation.voxels.of_point.copy()
     stray = np.append(segmentation.patch_of_voxel, -1)[voxel_of_point] < 0
@@ -23,9 +23,9 @@ def split_tile(segmenter: Segmenter, xyz: np.ndarray) -> tuple[Segmentation, np.
 
 
 def find_up(xyz: np.ndarray, voxel_size: float) -> tuple[float, float, float]:
-    """+z, as maps have it; but one sensor's view, in the sensor's own frame, tells for itself.
+    """+z, as maps have it; but in one sensor's view, up is estimated from the scene.
 
-    A registered scan is never turned: a narrow corridor looks as good lying down.
+    A registered scan is never turned: a narrow corridor's wall could pass for its floor.
     """
     segmenter = Segmenter(SegmentationSettings(voxel_size=voxel_size))
     found = segmenter.split(xyz[:: 1 + len(xyz) // _UP_POINTS])

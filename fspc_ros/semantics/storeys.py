@@ -1,4 +1,4 @@
-"""Cutting a building into storeys, so that heights count from the floor underfoot."""
+"""Cutting a building into storeys, so that heights count from each storey's own floor."""
 
 import numpy as np
 from scipy.signal import find_peaks
@@ -6,7 +6,7 @@ from scipy.signal import find_peaks
 _BIN = 0.05  # metres, as are the lengths below
 _HEADROOM = 1.9
 _THICKEST_SLAB = 1.3  # with a suspended ceiling under it
-_LOWEST_CONTENT = 1.2  # that a storey rises above its floor
+_MIN_STOREY_HEIGHT = 1.2  # of what was scanned above a floor
 _PLAN_CELL = 0.5
 _LEAST_PROMINENCE = 0.15  # of a level, against the largest
 _SAMPLE = 500_000
@@ -20,14 +20,14 @@ def storey_cuts(xyz: np.ndarray) -> list[float]:
     """
     sample = xyz[:: 1 + len(xyz) // _SAMPLE]
     below, top = np.quantile(sample[:, 2], [0.002, 0.998]).tolist()
-    if top - below < _HEADROOM + _LOWEST_CONTENT:
+    if top - below < _HEADROOM + _MIN_STOREY_HEIGHT:
         return []
     edges = np.arange(below - 3 * _BIN, top + 4 * _BIN, _BIN)
     counts = np.histogram(sample[:, 2], edges)[0]
     counts = counts[:-1] + counts[1:]  # A level may straddle two bins.
     levels = edges[1 + find_peaks(counts, prominence=_LEAST_PROMINENCE * counts.max())[0]]
     cuts = []
-    for floor in levels[levels < top - _LOWEST_CONTENT][::-1].tolist():
+    for floor in levels[levels < top - _MIN_STOREY_HEIGHT][::-1].tolist():
         ceilings = levels[
             (levels < floor) & (levels > max(floor - _THICKEST_SLAB, below + _HEADROOM))
         ]

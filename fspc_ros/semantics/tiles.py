@@ -18,23 +18,24 @@ from fspc_ros.semantics.storeys import storey_cuts
 
 MARGIN = 2.0  # metres
 TILE_VOXELS = 1_000_000  # with the margin
+_ANCHOR_REACH = 0.6  # in margins
 
 
-class Verdict(NamedTuple):
-    """What a method makes of each voxel."""
+class VoxelPrediction(NamedTuple):
+    """A method's result for each voxel."""
 
     labels: np.ndarray
     confidence: np.ndarray  # 0 to 1
     objects: np.ndarray  # the segment that it is part of, or -1
 
     @classmethod
-    def of(cls, probabilities: np.ndarray) -> "Verdict":
+    def of(cls, probabilities: np.ndarray) -> "VoxelPrediction":
         """The likeliest classes, from a method that knows no objects."""
         labels = probabilities.argmax(axis=1).astype(np.int32)
         return cls(labels, probabilities.max(axis=1), np.full(len(labels), -1, np.int32))
 
     @classmethod
-    def unsure(cls, count: int) -> "Verdict":
+    def empty(cls, count: int) -> "VoxelPrediction":
         """For points that form no surface."""
         none = np.full(count, -1, np.int32)
         return cls(none, np.zeros(count, np.float32), none.copy())
@@ -58,8 +59,8 @@ class Tile:
         return np.maximum(np.maximum(west - x, x - east), np.maximum(south - y, y - north))
 
 
-def plan_tiles(xyz: np.ndarray, margin: float, most: int = TILE_VOXELS) -> list[Tile]:
-    """Tiles over finite points (N, 3), z up, of at most `most` points where the margin allows."""
+def plan_tiles(xyz: np.ndarray, margin: float, max_points: int = TILE_VOXELS) -> list[Tile]:
+    """Tiles over finite points (N, 3), z up, of at most `max_points` where the margin allows."""
     if not len(xyz):
         return []
     storeys = np.searchsorted(storey_cuts(xyz), xyz[:, 2])
@@ -68,17 +69,17 @@ def plan_tiles(xyz: np.ndarray, margin: float, most: int = TILE_VOXELS) -> list[
     for storey in range(storeys.max() + 1):
         rows = np.flatnonzero(storeys == storey).astype(np.int32)
         floor = float(np.quantile(xyz[rows[:: 1 + len(rows) // 500_000], 2], 0.01))
-        tiles += _divide(xyz, Tile(rows, everywhere, floor), margin, most)
+        tiles += _divide(xyz, Tile(rows, everywhere, floor), margin, max_points)
     return tiles
 
 
-def _divide(xyz: np.ndarray, tile: Tile, margin: float, most: int) -> Iterator[Tile]:
+def _divide(xyz: np.ndarray, tile: Tile, margin: float, max_points: int) -> Iterator[Tile]:
     sample = xyz[tile.rows[:: 1 + len(tile.rows) // 50_000], :2]
     sample = sample[tile.distance(sample) <= 0]
     spans = (
         np.ptp(np.quantile(sample, [0.01, 0.99], axis=0), axis=0) if len(sample) else np.zeros(2)
     )
-    if len(tile.rows) <= most or spans.max() < 2 * margin:
+    if len(tile.rows) <= max_points or spans.max() < 2 * margin:
         yield tile
         return
     axis = int(spans.argmax())
@@ -88,44 +89,46 @@ def _divide(xyz: np.ndarray, tile: Tile, margin: float, most: int) -> Iterator[T
     for side, inside in ((1, along < cut + margin), (0, along >= cut - margin)):
         core = tile.core.copy()
         core[side, axis] = cut
-        yield from _divide(xyz, replace(tile, rows=tile.rows[inside], core=core), margin, most)
+        yield from _divide(
+            xyz, replace(tile, rows=tile.rows[inside], core=core), margin, max_points
+        )
 
 
-class Mosaic:
-    """The verdicts of overlapping tiles, laid into one."""
+class TileMerger:
+    """Merges the predictions of overlapping tiles into one."""
 
     def __init__(self, xyz: np.ndarray, margin: float) -> None:
         self._xyz, self._margin = xyz, margin
-        self._verdict = Verdict.unsure(len(xyz))
+        self._merged = VoxelPrediction.empty(len(xyz))
         self._distance = np.full(len(xyz), np.inf, np.float32)
         self._object_count = 0
         self._same = [np.empty((2, 0), np.int64)]
 
-    def add(self, tile: Tile, verdict: Verdict) -> None:
-        distance = tile.distance(self._anchors(self._xyz[tile.rows, :2], verdict.objects))
-        objects = np.where(verdict.objects < 0, -1, verdict.objects + self._object_count)
-        self._object_count += int(verdict.objects.max()) + 1
+    def add(self, tile: Tile, prediction: VoxelPrediction) -> None:
+        distance = tile.distance(self._anchors(self._xyz[tile.rows, :2], prediction.objects))
+        objects = np.where(prediction.objects < 0, -1, prediction.objects + self._object_count)
+        self._object_count += int(prediction.objects.max()) + 1
         seen = np.isfinite(self._distance[tile.rows])
-        self._same.append(_same_objects(self._verdict.objects[tile.rows[seen]], objects[seen]))
+        self._same.append(_same_objects(self._merged.objects[tile.rows[seen]], objects[seen]))
         nearer = distance < self._distance[tile.rows]
         rows = tile.rows[nearer]
         self._distance[rows] = distance[nearer]
-        for whole, part in zip(self._verdict, verdict._replace(objects=objects), strict=True):
+        for whole, part in zip(self._merged, prediction._replace(objects=objects), strict=True):
             whole[rows] = part[nearer]
 
-    def verdict(self) -> Verdict:
+    def merged(self) -> VoxelPrediction:
         first, second = np.concatenate(self._same, axis=1)
         links = coo_matrix((np.ones(len(first)), (first, second)), (self._object_count + 1,) * 2)
         stitched = connected_components(links, directed=False)[1]
-        return self._verdict._replace(objects=look_up(stitched, self._verdict.objects))
+        return self._merged._replace(objects=look_up(stitched, self._merged.objects))
 
     def _anchors(self, xy: np.ndarray, objects: np.ndarray) -> np.ndarray:
-        """Each point moved towards its object's centre, but not out of its context."""
+        """Where each point counts as being: at its object's centre, if that is within reach."""
         count = int(objects.max()) + 1
         inside = objects >= 0
         sizes = np.maximum(np.bincount(objects[inside], minlength=count), 1)
         centres = sum_rows(xy, objects, count) / sizes[:, None]
-        reach = 0.6 * self._margin
+        reach = _ANCHOR_REACH * self._margin
         xy[inside] += np.clip(centres[objects[inside]] - xy[inside], -reach, reach)
         return xy
 

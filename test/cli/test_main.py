@@ -1,11 +1,13 @@
 import subprocess
 import sys
+from dataclasses import fields
 
 import numba
 import pytest
 import torch
 
 from fspc_ros import __version__
+from fspc_ros.cli.option_groups import RecognitionOptions
 from fspc_ros.compute import limit_threads
 
 
@@ -41,3 +43,9 @@ def test_every_command_bounds_its_threads(fspc, restore_threads):
     assert fspc("bank", "list", "--threads", 1).code == 0
     assert (numba.get_num_threads(), torch.get_num_threads()) == (1, 1)
     assert fspc("bank", "list", "--threads", 0).code == 2
+
+
+@pytest.mark.parametrize("command", ["classify", "teach", "view", "label", "adapt"])
+def test_a_command_offers_every_option_of_its_group(fspc, command):
+    shown = fspc(command, "--help").out
+    assert all(f"--{each.name.replace('_', '-')} " in shown for each in fields(RecognitionOptions))

@@ -5,7 +5,6 @@ from sklearn.metrics import jaccard_score
 from fspc_ros.evaluation.confusion import Confusion
 from fspc_ros.evaluation.points.labelling import (
     confusion_by_name,
-    iou,
     split_by_room,
     with_sparse_labels,
 )
@@ -19,7 +18,7 @@ ROOMS = Dataset([checked_room(np.zeros((9, 3)), np.full(9, n)) for n in range(7)
 def test_iou_is_the_jaccard_index():
     truth, given = np.random.default_rng(0).integers(4, size=(2, 200))
     expected = 100 * jaccard_score(truth, given, average=None)
-    assert iou(Confusion.of(truth, given)) == pytest.approx(expected)
+    assert Confusion.of(truth, given).iou == pytest.approx(expected)
 
 
 def test_no_room_is_on_both_sides():

@@ -23,7 +23,7 @@ def test_objects_stay_whole_across_gaps_and_apart_where_they_touch():
     assert instances_of(xyz, labels, objects, 0.1)[::20].tolist() == [0, 0, 1, 2, 2, 3]
 
 
-def test_a_scrap_joins_a_near_instance_of_its_own_class():
+def test_a_fragment_joins_a_near_instance_of_its_own_class():
     xyz = np.float32([*np.linspace(0, 1, 50), 1.3, -0.3, 4])[:, None] * np.float32([1, 0, 0])
     labels = np.int32([7] * 50 + [7, 8, 7])
     assert instances_of(xyz, labels, np.full(53, -1), 0.1).tolist() == [0] * 51 + [1, 2]

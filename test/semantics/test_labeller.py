@@ -74,12 +74,14 @@ def test_an_instance_has_one_class(labeller, rooms):
     assert len(pairs) > len(np.unique(parsed.labels))
 
 
-@pytest.mark.parametrize("method", ["patches", "forest"])
-def test_colour_is_used_but_not_needed(method):
+# In `patches`, the forest that sees colour has only 55% of the vote, and here shape votes against
+# it. That margin is within the noise of 10 trees, so it gets 50: still half of the default.
+@pytest.mark.parametrize(("method", "trees"), [("patches", 50), ("forest", 10)])
+def test_colour_is_used_but_not_needed(method, trees):
     xyz, labels = corner(6000, 2.0)
     labels[(labels == 40) & (xyz[:, 0] % 0.96 < 0.48)] = 41  # stripes of paint on the wall
     colors = np.where(labels[:, None] == 41, (200, 30, 30), (230, 230, 230))
-    labeller = PointLabeller(method, trees=50).fit([xyz], [labels], [colors])
+    labeller = PointLabeller(method, trees=trees).fit([xyz], [labels], [colors])
     repainted = np.where(labels[:, None] == 40, (200, 30, 30), (230, 230, 230))
     assert (labeller.predict(xyz, repainted)[labels == 40] == 41).mean() > 0.6
     assert ((labeller.predict(xyz) == 7) == (labels == 7)).mean() > 0.9
@@ -143,7 +145,9 @@ def test_an_unfitted_labeller_says_so():
         PointLabeller().predict(np.zeros((4, 3)))
 
 
-def test_without_training_there_are_structure_and_the_taught_classes(rooms):
+def test_without_training_there_are_structure_and_the_taught_classes(rooms, monkeypatch):
+    # Fragments beside an object would join its instance, without being part of the object.
+    monkeypatch.setattr("fspc_ros.semantics.instances._MIN_POINTS", 0)
     room = rooms.rooms[0]
     parsed = PointLabeller.untrained().parse(room.xyz)
     for label, name in ((FLOOR, "floor"), (WALL, "wall")):
@@ -153,5 +157,4 @@ def test_without_training_there_are_structure_and_the_taught_classes(rooms):
     thing = parsed.instances == largest
     classifier = FewShotClassifier().fit([room.xyz[thing]], ["the big one"])
     taught = PointLabeller.untrained(classifier).parse(room.xyz)
-    # Not all: an instance also takes in the scraps beside it.
-    assert np.mean([taught.names[n] == "the big one" for n in taught.labels[thing]]) > 0.98
+    assert {taught.names[n] for n in taught.labels[thing]} == {"the big one"}

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial import cKDTree
 
 from fspc_ros.semantics.storeys import storey_cuts
-from fspc_ros.semantics.tiles import Mosaic, Verdict, plan_tiles
+from fspc_ros.semantics.tiles import TileMerger, VoxelPrediction, plan_tiles
 
 
 def level(rng, z, x=(0, 8), y=(0, 6)):
@@ -17,7 +17,7 @@ def walls(rng, top):
 
 def test_cores_cover_the_scan_and_margins_are_whole():
     xyz = (np.random.default_rng(0).random((20_000, 3)) * [40, 25, 2]).astype(np.float32)
-    tiles = plan_tiles(xyz, 1.0, most=3000)
+    tiles = plan_tiles(xyz, 1.0, max_points=3000)
     assert max(len(tile.rows) for tile in tiles) <= 3000
     assert (sum(tile.distance(xyz[:, :2]) <= 0 for tile in tiles) >= 1).all()
     for tile in tiles:
@@ -28,22 +28,24 @@ def test_an_object_on_a_border_gets_one_label_and_a_long_one_is_stitched():
     x = np.linspace(0, 20, 2000)
     xyz = np.c_[np.tile(x, 2), np.repeat([0, 1], 2000), np.zeros(4000)].astype(np.float32)
     objects = np.r_[(x + 0.25) // 1, np.full(2000, 30)].astype(np.int32)
-    tiles, mosaic = plan_tiles(xyz, 2.0, most=2000), Mosaic(xyz, 2.0)
+    tiles, merger = plan_tiles(xyz, 2.0, max_points=2000), TileMerger(xyz, 2.0)
     for number, tile in enumerate(tiles):  # Tiles that disagree on everything.
         labels = np.full(len(tile.rows), number)
-        mosaic.add(tile, Verdict(labels, np.ones(len(labels)), objects[tile.rows]))
-    verdict = mosaic.verdict()
-    assert len(np.unique(verdict.labels)) == len(tiles) > 2
-    assert len(np.unique(np.c_[objects, verdict.labels][:2000], axis=0)) == 21
-    assert len(np.unique(np.c_[objects, verdict.objects], axis=0)) == 22
-    assert len(np.unique(verdict.objects)) == 22
+        merger.add(tile, VoxelPrediction(labels, np.ones(len(labels)), objects[tile.rows]))
+    merged = merger.merged()
+    assert len(np.unique(merged.labels)) == len(tiles) > 2
+    assert len(np.unique(np.c_[objects, merged.labels][:2000], axis=0)) == 21
+    assert len(np.unique(np.c_[objects, merged.objects], axis=0)) == 22
+    assert len(np.unique(merged.objects)) == 22
 
 
 def test_tiling_leaves_no_seams(labeller, rooms):
     xyz = rooms.rooms[0].xyz
     row = np.concatenate([xyz + np.array([i * np.ptp(xyz[:, 0]) * 1.05, 0, 0]) for i in range(3)])
     tiles = []
-    tiled = labeller.parse(row, tile_voxels=len(row) // 2, track=lambda t, _: tiles.extend(t) or t)
+    tiled = labeller.parse(
+        row, tile_voxels=len(row) // 2, progress=lambda t, _: tiles.extend(t) or t
+    )
     whole = labeller.parse(row)
     owners = np.argmin([tile.distance(row[:, :2]) for tile in tiles], axis=0)
     pairs = cKDTree(row).query_pairs(0.1, output_type="ndarray")
@@ -52,6 +54,9 @@ def test_tiling_leaves_no_seams(labeller, rooms):
     # Across a border, neighbours differ hardly more often than if there were none.
     changes = [(each.labels[first] != each.labels[second]).mean() for each in (tiled, whole)]
     assert changes[0] < changes[1] + 0.08
+    near_border = np.min([np.abs(tile.distance(row[:, :2])) for tile in tiles], axis=0) < 0.3
+    assert near_border.sum() > 500
+    assert (tiled.labels == whole.labels)[near_border].mean() > 0.85
     assert tiled.instances.max() == pytest.approx(whole.instances.max(), rel=0.2)
 
 

@@ -50,7 +50,7 @@ def command(
     from fspc_ros.evaluation.points.cluster_report import cluster_report, tables
     from fspc_ros.evaluation.points.clusters import ClusterStudy
     from fspc_ros.io.files import declared_up
-    from fspc_ros.semantics.dataset import find_rooms, read_source
+    from fspc_ros.semantics.dataset import find_rooms, read_room_file
 
     chosen = given(clusters=clusters, split=split, voxel_size=inputs.voxel_size, sample=sample)
     settings = ClusterSettings(
@@ -66,7 +66,7 @@ def command(
     study = ClusterStudy(settings, compare)
 
     def cluster(path: Path) -> None:
-        source = read_source(path, inputs.label_field)
+        source = read_room_file(path, inputs.label_field)
         clustering = study.add(source.room(inputs.unit))
         up = declared_up(path) or (0, 0, 1)
         write_points(outputs, source, {"cluster": clustering.clusters}, {}, up)

@@ -78,9 +78,9 @@ def _tracked_objects(
     with recognition.perception() as perception:
         for scan in progress(recognition.scans(bag), bag.name, count):
             start = scan.stamp if start is None else start
-            view = perception.process(scan)
-            up = view.up @ scan.pose[:3, :3] if scan.pose is not None else view.up
-            for found in (each for each in view.visible if len(each.indices)):
+            snapshot = perception.process(scan)
+            up = snapshot.up @ scan.pose[:3, :3] if scan.pose is not None else snapshot.up
+            for found in (each for each in snapshot.visible if len(each.indices)):
                 scene = objects[found.id].scene if found.id in objects else None
                 # The first sighting may be a sliver at the image's edge: take a fuller one.
                 if crop and (
@@ -90,7 +90,7 @@ def _tracked_objects(
                         crop(scan.xyz, found.indices, up),
                         len(found.indices),
                     )
-                place = f"{_position(found.box.center)} in {view.frame_id}"
+                place = f"{_position(found.box.center)} in {snapshot.frame_id}"
                 place += f", last seen {scan.stamp - start:.1f} s in"
                 objects[found.id] = RecordedObject(perception.views(found.id), place, scene)
                 sightings[found.id] = found.sightings

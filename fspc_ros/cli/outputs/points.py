@@ -9,7 +9,7 @@ import numpy as np
 from fspc_ros.cli.outputs.paths import OutputFiles
 from fspc_ros.io.cloud import Cloud
 from fspc_ros.io.files import write_labelled, writing
-from fspc_ros.semantics.dataset import Source, legend_path, plain_name
+from fspc_ros.semantics.dataset import RoomFile, legend_path, plain_name
 from fspc_ros.viewer.picture import save_figure
 from fspc_ros.viewer.scan_colors import paint
 from fspc_ros.viewer.scan_picture import scan_picture
@@ -17,7 +17,7 @@ from fspc_ros.viewer.scan_picture import scan_picture
 
 def write_points(
     outputs: OutputFiles,
-    source: Source,
+    source: RoomFile,
     results: dict[str, np.ndarray],
     names: dict[int, str],
     up: Sequence[float],
@@ -30,7 +30,7 @@ def write_points(
 
 
 def _write_labelled(
-    path: Path, source: Source, results: dict[str, np.ndarray], names: dict[int, str]
+    path: Path, source: RoomFile, results: dict[str, np.ndarray], names: dict[int, str]
 ) -> None:
     """Every point and field of the scan is kept. One without colours gets those of its labels."""
     cloud = source.cloud

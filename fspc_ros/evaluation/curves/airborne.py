@@ -4,21 +4,29 @@ import numpy as np
 from scipy import ndimage
 
 from fspc_ros.errors import InputError
-from fspc_ros.semantics.features.point_features import point_features
+from fspc_ros.semantics.features.point_features import FEATURE_NAMES, point_features
 
 _CELL = 1.0  # metres
 _WINDOWS = (3, 11, 41)  # cells; the widest reaches the ground from the middle of a roof
 _MAX_CELLS = 100_000_000
+_SQUARED_LENGTHS = (
+    "eigenvalue 1",
+    "eigenvalue 2",
+    "eigenvalue 3",
+    "eigenvalue sum",
+    "omnivariance",
+)
+_RATIOS = ("curvature", "linearity", "planarity", "sphericity")
 
 
 def airborne_features(xyz: np.ndarray) -> np.ndarray:
     """(N, 16) for finite points (N, 3), z up. Roots and logarithms make distances meaningful."""
-    shape = point_features(xyz)
+    shape = dict(zip(FEATURE_NAMES, point_features(xyz).T, strict=True))
+    lengths = [np.log(np.sqrt(shape[name]) + 0.01) for name in _SQUARED_LENGTHS]
+    ratios = [np.sqrt(shape[name]) for name in _RATIOS]
     # The horizontal parts of the normal only say which way the streets run, so they are left out.
-    lengths = np.log(np.sqrt(np.maximum(shape[:, [0, 1, 2, 8, 10]], 0)) + 0.01)
-    ratios = np.sqrt(np.abs(shape[:, [6, 9, 11, 12]]))
-    slope = np.sqrt(np.maximum(1 - shape[:, 5:6] ** 2, 0))
-    return np.hstack([lengths, ratios, slope, np.log(_heights(xyz) + 0.1)]).astype(np.float32)
+    slope = np.sqrt(np.maximum(1 - shape["normal z"] ** 2, 0))
+    return np.column_stack([*lengths, *ratios, slope, np.log(_heights(xyz) + 0.1)])
 
 
 def _heights(xyz: np.ndarray) -> np.ndarray:

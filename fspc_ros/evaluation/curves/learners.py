@@ -1,8 +1,11 @@
-"""What learns in a learning curve: the classifier's head for objects, a forest for points."""
+"""What learns in a learning curve: the classifier's head for objects, a forest for points.
+
+`fit` gives a predictor, whose `ask` gives the rows of a pool to label next. `adapted` is the
+default transfer: it gives a function that fits target labels on top of the source's.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numba
 import numpy as np
@@ -24,25 +27,8 @@ from fspc_ros.semantics.methods.forest import Forest
 
 Generator = np.random.Generator
 TREES = 50
-_EVEN_AT = 100  # target labels at which their forest and the adapted one have an equal say
-_LEAST_SOURCE_SAY = 1 / 6
-
-
-class Model(Protocol):
-    def probabilities(self, features: np.ndarray) -> np.ndarray: ...
-
-    def ask(self, strategy: Strategy, pool: np.ndarray, count: int, rng: Generator) -> np.ndarray:
-        """The rows of the pool to label next."""
-
-
-Fit = Callable[[Support], Model]
-
-
-class Learner(Protocol):
-    def fit(self, support: Support, rng: Generator) -> Model: ...
-
-    def adapted(self, source: Support, target: np.ndarray, rng: Generator) -> Fit:
-        """The default transfer: a way to fit target labels on top of what the source knows."""
+_EQUAL_WEIGHT_LABELS = 100  # With this many, the target's forest weighs as much as the source's.
+_MIN_SOURCE_WEIGHT = 1 / 6
 
 
 @dataclass(frozen=True)
@@ -51,33 +37,35 @@ class ObjectLearner:
 
     prior: Prior
 
-    def fit(self, support: Support, rng: Generator) -> Model:
+    def fit(self, support: Support, rng: Generator) -> "Predictor":
         present, taught = _without_empty_classes(support)
         return _HeadModel(Head(taught, self.prior), present, support.class_count)
 
-    def adapted(self, source: Support, target: np.ndarray, rng: Generator) -> Fit:
+    def adapted(self, source: Support, target: np.ndarray, rng: Generator) -> "Fit":
         present, taught = _without_empty_classes(source)
         rows, classes = transfer("auto", Head(taught, self.prior), target)
-        carried = weighed(Support.of(target[rows], classes, len(present)), taught, self.prior)
-        known = source.joined(replace(carried, classes=present[classes]))
+        transferred = weighed(Support.of(target[rows], classes, len(present)), taught, self.prior)
+        known = source.joined(replace(transferred, classes=present[classes]))
         return lambda labelled: self.fit(labelled.joined(known), rng)
 
 
 class PointLearner:
-    def fit(self, support: Support, rng: Generator) -> Model:
-        return _ForestModel([(1.0, grow_forest(support, rng))], support.features)
+    def fit(self, support: Support, rng: Generator) -> "Predictor":
+        return _ForestModel([(1.0, _fit_forest(support, rng))], support.features)
 
-    def adapted(self, source: Support, target: np.ndarray, rng: Generator) -> Fit:
+    def adapted(self, source: Support, target: np.ndarray, rng: Generator) -> "Fit":
         """Source points would outvote the target's in one forest, so each domain has its own."""
-        evidence = grow_forest(source, rng).probabilities(target)
+        evidence = _fit_forest(source, rng).probabilities(target)
         rows, classes = by_relaxed_transport(evidence, neighbours_in(target))
-        carried = Support.of(target[rows], classes, source.class_count)
-        inherited = grow_forest(source.joined(carried), rng)
+        transferred = Support.of(target[rows], classes, source.class_count)
+        adapted = _fit_forest(source.joined(transferred), rng)
 
-        def fit(labelled: Support) -> Model:
-            say = max(_EVEN_AT / (_EVEN_AT + len(labelled)), _LEAST_SOURCE_SAY)
-            own = [(1 - say, grow_forest(labelled, rng))] if len(labelled) else []
-            return _ForestModel([(say, inherited), *own], labelled.features)
+        def fit(labelled: Support) -> Predictor:
+            weight = max(
+                _EQUAL_WEIGHT_LABELS / (_EQUAL_WEIGHT_LABELS + len(labelled)), _MIN_SOURCE_WEIGHT
+            )
+            own = [(1 - weight, _fit_forest(labelled, rng))] if len(labelled) else []
+            return _ForestModel([(weight, adapted), *own], labelled.features)
 
         return fit
 
@@ -99,22 +87,27 @@ class _HeadModel:
 
 @dataclass(frozen=True, eq=False)
 class _ForestModel:
-    forests: list[tuple[float, Forest]]  # each with its say
+    forests: list[tuple[float, Forest]]  # each with its weight
     labelled: np.ndarray
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         return np.sum(
-            [say * forest.probabilities(features) for say, forest in self.forests], axis=0
+            [weight * forest.probabilities(features) for weight, forest in self.forests], axis=0
         )
 
     def ask(self, strategy: Strategy, pool: np.ndarray, count: int, rng: Generator) -> np.ndarray:
         probabilities = self.probabilities(pool)
-        # A forest is a little unsure of many points, so sharpen its doubt.
+        # A forest is a little uncertain of many points. Squaring favours the most uncertain.
         worth = doubt(probabilities) ** 2
         return choose(strategy, probabilities, pool, count, rng, self.labelled, worth)
 
 
-def grow_forest(support: Support, rng: Generator) -> Forest:
+Learner = ObjectLearner | PointLearner
+Predictor = _HeadModel | _ForestModel
+Fit = Callable[[Support], Predictor]
+
+
+def _fit_forest(support: Support, rng: Generator) -> Forest:
     forest = RandomForestClassifier(
         TREES, n_jobs=numba.get_num_threads(), random_state=rng.integers(2**31)
     )

@@ -9,7 +9,7 @@ import numpy as np
 from fspc_ros.config.classifier import Strategy
 from fspc_ros.errors import InputError
 from fspc_ros.evaluation.curves.domains import Domain
-from fspc_ros.evaluation.curves.learners import Fit, Generator, Learner, Model
+from fspc_ros.evaluation.curves.learners import Fit, Generator, Learner, Predictor
 from fspc_ros.fewshot.active.adaptation import MAX_TARGETS, by_exact_transport, by_nearest
 from fspc_ros.fewshot.support import Support
 
@@ -54,13 +54,13 @@ def transfer_curves(
     rng = np.random.default_rng(seed)
     fit = partial(source.learner.fit, rng=rng)
     for labelled, _ in _rounds(source.split(rng)[0], fit, PUBLISHED_STRATEGY, schedule, rng):
-        inherited = labelled
+        source_labels = labelled
     for method in methods:
         rng = np.random.default_rng(seed)
         pool, test = target.split(rng)
         own_rng = np.random.default_rng([seed, 1])  # so that `rng` draws the same first labels
         sample = pool.features[own_rng.permutation(len(pool))[:MAX_TARGETS]]
-        fit_target = _method(method, target.learner, inherited, sample, schedule, own_rng)
+        fit_target = _method(method, target.learner, source_labels, sample, schedule, own_rng)
         unlabelled = None if method == "M0" else _accuracy(fit_target(pool.take(slice(0))), test)
         strategy: Strategy = "auto" if method == "auto" else PUBLISHED_STRATEGY
         yield _curve(method, _rounds(pool, fit_target, strategy, schedule, rng), test, unlabelled)
@@ -86,20 +86,20 @@ def _method(
     rows, classes = (
         by_nearest(source, target) if name == "nearest" else by_exact_transport(source, target, rng)
     )
-    carried = Support.of(target[rows], classes, source.class_count)
+    transferred = Support.of(target[rows], classes, source.class_count)
 
-    def fit_with_both(labelled: Support) -> Model:
+    def fit_with_both(labelled: Support) -> Predictor:
         nonlocal source
         if name == "M3" and len(labelled):
             source = _without_stale(source, fit(labelled), schedule.batch)
-        return fit(labelled.joined(carried).joined(source))
+        return fit(labelled.joined(transferred).joined(source))
 
     return fit_with_both
 
 
-def _without_stale(source: Support, judge: Model, most: int) -> Support:
+def _without_stale(source: Support, target_model: Predictor, most: int) -> Support:
     """M3's query: drop the source samples that the target's labels contradict the most."""
-    probabilities = judge.probabilities(source.features)
+    probabilities = target_model.probabilities(source.features)
     against = probabilities.max(axis=1) - probabilities[np.arange(len(source)), source.classes]
     worst = np.argsort(-against, kind="stable")[:most]
     return source.take(np.setdiff1d(np.arange(len(source)), worst[against[worst] > 0]))
@@ -107,8 +107,8 @@ def _without_stale(source: Support, judge: Model, most: int) -> Support:
 
 def _rounds(
     pool: Support, fit: Fit, strategy: Strategy, schedule: Schedule, rng: Generator
-) -> Iterator[tuple[Support, Model]]:
-    """The labels and their model at the start and after each query, until the pool runs dry."""
+) -> Iterator[tuple[Support, Predictor]]:
+    """The labels and their model at the start and after each query, until the pool is empty."""
     members = (np.flatnonzero(pool.classes == label) for label in range(pool.class_count))
     asked = np.concatenate([rng.permutation(rows)[: schedule.start] for rows in members])
     for done in range(schedule.rounds + 1):
@@ -125,7 +125,7 @@ def _rounds(
 
 def _curve(
     name: str,
-    rounds: Iterator[tuple[Support, Model]],
+    rounds: Iterator[tuple[Support, Predictor]],
     test: Support,
     unlabelled: float | None = None,
 ) -> Curve:
@@ -135,5 +135,5 @@ def _curve(
     return Curve(name, labels, accuracies, unlabelled)
 
 
-def _accuracy(model: Model, test: Support) -> float:
+def _accuracy(model: Predictor, test: Support) -> float:
     return 100 * float(np.mean(model.probabilities(test.features).argmax(axis=1) == test.classes))

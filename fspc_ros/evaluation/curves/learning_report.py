@@ -10,14 +10,14 @@ from fspc_ros.evaluation.report.page import Report
 
 
 class LearningReport:
-    """`baseline` names the curve whose last accuracy the others are raced to."""
+    """`baseline` names the curve whose last accuracy the others have to reach."""
 
     def __init__(self, curves: Iterable[Curve], baseline: str) -> None:
         self._runs: dict[str, list[Curve]] = {}
         for curve in curves:
             self._runs.setdefault(curve.name, []).append(curve)
         every = [curve for runs in self._runs.values() for curve in runs]
-        rounds = min(len(curve.labels) for curve in every)  # a small pool runs dry early
+        rounds = min(len(curve.labels) for curve in every)  # A small pool ends early.
         self.labels = (
             np.mean([curve.labels[:rounds] for curve in every], axis=0).round().astype(int)
         )

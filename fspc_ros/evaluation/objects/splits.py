@@ -61,12 +61,12 @@ def draw(
     labels: np.ndarray, counts: Counts, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Indices of the labelled objects, and of other ones to ask about, the latter shuffled."""
-    taught, queries = [], []
+    support, queries = [], []
     for name, (labelled, asked) in counts.items():
         order = rng.permutation(np.flatnonzero(labels == name))
-        taught.append(order[:labelled])
+        support.append(order[:labelled])
         queries.append(order[labelled : labelled + asked])
-    return np.concatenate(taught), rng.permutation(np.concatenate(queries))
+    return np.concatenate(support), rng.permutation(np.concatenate(queries))
 
 
 def supervised_split(

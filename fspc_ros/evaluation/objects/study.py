@@ -16,6 +16,8 @@ from fspc_ros.fewshot.baselines.study import cluster, reduce
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.fewshot.clouds import KEPT_POINTS
 
+_MAX_LABELS = 20  # a class
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -30,7 +32,7 @@ class Variant:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class StudyResult:
     """Class names, as (repeats, queries)."""
 
     truth: np.ndarray
@@ -50,7 +52,7 @@ class Outcome:
 class Study:
     """Every query must be given one of the classes: `unknown` is no answer here.
 
-    Features, maps and outcomes are kept, so variants that share a stage pay for it once.
+    Features, embeddings and results are cached, so variants that share a stage pay for it once.
     """
 
     def __init__(
@@ -65,36 +67,38 @@ class Study:
         self.clouds, self.labels, self.counts = clouds, np.array(labels, str), counts
         self.settings, self.repeats, self.seed = settings, repeats, seed
         self._features: dict[int, np.ndarray] = {}
-        self._maps: dict[tuple[object, ...], np.ndarray] = {}
-        self._outcomes: dict[Variant, Outcome] = {}
+        self._embeddings: dict[tuple[object, ...], np.ndarray] = {}
+        self._results: dict[Variant, StudyResult] = {}
 
     @property
     def most_labels(self) -> int:
-        """The most that `Variant.labelled` can be: half of the smallest class, and at most 20."""
-        return min(20, *(int((self.labels == name).sum()) // 2 for name in self.counts))
+        """The most that `Variant.labelled` can be: half of the smallest class, up to a limit."""
+        return min(_MAX_LABELS, *(int((self.labels == name).sum()) // 2 for name in self.counts))
 
-    def run(self, variant: Variant) -> Outcome:
-        if variant not in self._outcomes:
+    def run(self, variant: Variant) -> StudyResult:
+        if variant not in self._results:
             repeats = range(self.repeats)
-            self._outcomes[variant] = Outcome(
+            self._results[variant] = StudyResult(
                 np.array([self.labels[self.split(variant, repeat)[1]] for repeat in repeats]),
                 np.array([self._predict(variant, repeat) for repeat in repeats]),
             )
-        return self._outcomes[variant]
+        return self._results[variant]
 
-    def run_supervised(self, steps: int) -> tuple[Outcome, int]:
+    def run_supervised(self, steps: int) -> tuple[StudyResult, int]:
         """One run of the fully supervised reference, and how many labels it had."""
-        taught, asked = supervised_split(self.labels, self.counts, np.random.default_rng(self.seed))
+        support, asked = supervised_split(
+            self.labels, self.counts, np.random.default_rng(self.seed)
+        )
         predicted = supervised_predictions(
-            [self.clouds[i] for i in taught],
-            self.labels[taught],
+            [self.clouds[i] for i in support],
+            self.labels[support],
             [self.clouds[i] for i in asked],
             steps,
             pick_device(self.settings.device),
             self.seed,
             progress="Supervised PointNet",
         )
-        return Outcome(self.labels[None, asked], predicted[None]), len(taught)
+        return StudyResult(self.labels[None, asked], predicted[None]), len(support)
 
     def split(self, variant: Variant, repeat: int) -> tuple[np.ndarray, np.ndarray]:
         """Indices of the labelled objects and of the queries."""
@@ -104,17 +108,17 @@ class Study:
         # Set the most labels aside whatever the number used, so that the queries stay the same.
         most = self.most_labels
         counts = {name: (most, asked) for name, (_, asked) in self.counts.items()}
-        taught, asked = draw(self.labels, counts, rng)
-        return taught.reshape(-1, most)[:, : variant.labelled].ravel(), asked
+        support, asked = draw(self.labels, counts, rng)
+        return support.reshape(-1, most)[:, : variant.labelled].ravel(), asked
 
     def embedding(self, variant: Variant, repeat: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """The published method's positions and clusters: the labelled objects, then the queries."""
         key = (variant.reducer, variant.points, variant.labelled, repeat)
         choices = StudySettings(reducer=variant.reducer, clusterer=variant.clusterer)
-        if key not in self._maps:
+        if key not in self._embeddings:
             features = self.features(variant.points)[np.concatenate(self.split(variant, repeat))]
-            self._maps[key] = reduce(features, choices.reducer)
-        return self._maps[key], cluster(self._maps[key], choices, len(self.counts))
+            self._embeddings[key] = reduce(features, choices.reducer)
+        return self._embeddings[key], cluster(self._embeddings[key], choices, len(self.counts))
 
     def features(self, points: int) -> np.ndarray:
         """Of every object, from a random sample of at most this many of its points."""
@@ -128,15 +132,15 @@ class Study:
         return self._features[points]
 
     def _predict(self, variant: Variant, repeat: int) -> np.ndarray:
-        taught, asked = self.split(variant, repeat)
+        support, asked = self.split(variant, repeat)
         if variant.method == "paper":
-            names, classes = np.unique(self.labels[taught], return_inverse=True)
+            names, classes = np.unique(self.labels[support], return_inverse=True)
             votes, _ = vote_in_clusters(
                 *self.embedding(variant, repeat), classes, variant.neighbours
             )
             return names[votes.argmax(axis=1)]
         features, classifier = self.features(variant.points), self._classifier(variant.method)
-        classifier.fit_features(features[taught], self.labels[taught])
+        classifier.fit_features(features[support], self.labels[support])
         return classifier.predict_features(features[asked])
 
     def _classifier(self, method: str) -> FewShotClassifier:

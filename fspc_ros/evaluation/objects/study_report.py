@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fspc_ros.evaluation.objects.comparisons import Comparison
-from fspc_ros.evaluation.objects.study import Outcome, Study, Variant
+from fspc_ros.evaluation.objects.study import Study, StudyResult, Variant
 from fspc_ros.evaluation.report import plots
 from fspc_ros.evaluation.report.page import Report
 
@@ -14,7 +14,7 @@ _SCORES = ["accuracy", "spread", "precision", "recall", "f1"]
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     title: str
     columns: list[str]
     rows: Sequence[Sequence[object]]
@@ -26,7 +26,7 @@ class StudyReport:
     def __init__(self, study: Study, base: Variant, source: str) -> None:
         self.study, self.base = study, base
         self.page = Report(f"Few-label recognition: {source}")
-        self.tables: dict[str, Table] = {}
+        self.tables: dict[str, ResultTable] = {}
         self._add_result()
         self._add_classes()
         self._add_embedding()
@@ -45,7 +45,7 @@ class StudyReport:
             rows = [
                 [value, *_scores(result)] for value, result in zip(values, results, strict=True)
             ]
-            self._add_table(name, Table(comparison.title, [comparison.field, *_SCORES], rows))
+            self._add_table(name, ResultTable(comparison.title, [comparison.field, *_SCORES], rows))
             return
         series = {m: np.transpose([o.accuracies for o in found]) for m, found in outcomes.items()}
         log = comparison.field != "neighbours"
@@ -53,7 +53,7 @@ class StudyReport:
         self.page.figure(figure, "Accuracy by method, with a band of one standard error.")
         means = np.transpose([runs.mean(axis=0) for runs in series.values()]).tolist()
         rows = [[value, *row] for value, row in zip(values, means, strict=True)]
-        self._add_table(name, Table(comparison.title, [comparison.field, *series], rows))
+        self._add_table(name, ResultTable(comparison.title, [comparison.field, *series], rows))
 
     def add_supervised(self, steps: int) -> None:
         outcome, labelled = self.study.run_supervised(steps)
@@ -65,7 +65,7 @@ class StudyReport:
         )
         row = [labelled, outcome.truth.size, outcome.confusion.accuracy, *_scores(outcome)[2:]]
         columns = ["labelled", "asked", "accuracy", *_SCORES[2:]]
-        self._add_table("supervised", Table(title, columns, [row]))
+        self._add_table("supervised", ResultTable(title, columns, [row]))
 
     def _add_result(self) -> None:
         study, base = self.study, self.base
@@ -82,7 +82,7 @@ class StudyReport:
             "splits. Precision, recall and F1 are means over the classes."
         )
         row = [base.method, *_scores(study.run(base))]
-        self._add_table("result", Table("Result", ["method", *_SCORES], [row]))
+        self._add_table("result", ResultTable("Result", ["method", *_SCORES], [row]))
 
     def _add_classes(self) -> None:
         confusion, counts = self.study.run(self.base).confusion, self.study.counts
@@ -94,7 +94,7 @@ class StudyReport:
         ]
         self.page.heading("Classes")
         self._add_table(
-            "classes", Table("Classes", ["class", "labelled", "asked", *_SCORES[2:]], rows)
+            "classes", ResultTable("Classes", ["class", "labelled", "asked", *_SCORES[2:]], rows)
         )
         self.page.figure(
             plots.confusion_matrix(confusion),
@@ -102,22 +102,22 @@ class StudyReport:
         )
 
     def _add_embedding(self) -> None:
-        taught, asked = self.study.split(self.base, 0)
+        support, asked = self.study.split(self.base, 0)
         positions, clusters = self.study.embedding(self.base)
-        labels = self.study.labels[np.concatenate([taught, asked])]
+        labels = self.study.labels[np.concatenate([support, asked])]
         self.page.heading("Embedding")
         self.page.figure(
-            plots.embedding(positions, labels, clusters, len(taught)),
+            plots.embedding(positions, labels, clusters, len(support)),
             f"The first split, mapped by {self.base.reducer} and clustered by "
             f"{self.base.clusterer}. Labelled objects are ringed; grey ones are in no cluster.",
         )
 
-    def _add_table(self, name: str, table: Table) -> None:
+    def _add_table(self, name: str, table: ResultTable) -> None:
         self.tables[name] = table
         self.page.table(table.columns, table.rows)
 
 
-def _scores(outcome: Outcome) -> list[float]:
+def _scores(outcome: StudyResult) -> list[float]:
     confusion = outcome.confusion
     means = map(confusion.mean, (confusion.precision, confusion.recall, confusion.f1))
     return [confusion.accuracy, float(outcome.accuracies.std()), *means]

@@ -1,4 +1,4 @@
-"""The reference that few labels are set against: the published PointNet, fully supervised."""
+"""The baseline for few-label methods: the published PointNet, fully supervised."""
 
 from collections.abc import Sequence
 

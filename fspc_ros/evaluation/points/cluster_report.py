@@ -46,4 +46,4 @@ def cluster_report(study: ClusterStudy) -> Report:
 def _cell(name: str, value: float | None) -> object:
     if value is None:
         return "-"
-    return round(value, 1) if name in ("clusters", *AGREEMENTS) else f"{value:.2f}"
+    return value if name in ("clusters", *AGREEMENTS) else f"{value:.2f}"

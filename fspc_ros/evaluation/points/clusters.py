@@ -8,12 +8,7 @@ import numpy as np
 from sklearn import metrics
 
 from fspc_ros.config.semantics import Algorithm, ClusterSettings, Space
-from fspc_ros.semantics.clustering import (
-    Clustering,
-    cluster_room,
-    measured,
-    split_clusters,
-)
+from fspc_ros.semantics.clustering import Clustering, cluster_room, split_clusters, with_scores
 from fspc_ros.semantics.labeller import PointLabeller
 from fspc_ros.semantics.room import Room
 
@@ -108,4 +103,4 @@ def variants(room: Room, settings: ClusterSettings) -> Iterator[tuple[str, Clust
 def segmenter_clustering(room: Room, settings: ClusterSettings) -> Clustering:
     """Our objects, and the connected parts of floor, wall and ceiling. Nothing is fitted."""
     instances = PointLabeller.untrained(voxel_size=settings.voxel_size).parse(room.xyz).instances
-    return measured(room, instances, settings)
+    return with_scores(room, instances, settings)

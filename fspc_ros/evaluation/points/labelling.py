@@ -13,7 +13,7 @@ from fspc_ros.evaluation.confusion import Confusion
 from fspc_ros.semantics.clustering import cluster_labels
 from fspc_ros.semantics.dataset import Dataset, renumbered
 from fspc_ros.semantics.labeller import Parsed, PointLabeller
-from fspc_ros.semantics.methods.method import Track, untracked
+from fspc_ros.semantics.methods.method import Progress, no_progress
 from fspc_ros.semantics.room import UNLABELLED, Room
 
 HELD_OUT_EVERY = 3
@@ -27,17 +27,8 @@ class Trial:
     confusion: Confusion
     seconds: tuple[float, float]  # to train, and to label the test rooms
 
-    @property
-    def mean_iou(self) -> float:
-        return self.confusion.mean(iou(self.confusion))
-
 
 Sweeps = dict[str, dict[int, Trial]]  # by setting, then by its value
-
-
-def iou(confusion: Confusion) -> np.ndarray:
-    """Per class, in percent."""
-    return 100 * confusion.f1 / (200 - confusion.f1)
 
 
 def split_by_room(dataset: Dataset) -> tuple[Dataset, Dataset]:
@@ -51,10 +42,14 @@ def split_by_room(dataset: Dataset) -> tuple[Dataset, Dataset]:
 
 
 def run_trial(
-    title: str, labeller: PointLabeller, training: Dataset, test: Dataset, track: Track = untracked
+    title: str,
+    labeller: PointLabeller,
+    training: Dataset,
+    test: Dataset,
+    progress: Progress = no_progress,
 ) -> Trial:
     start = perf_counter()
-    labeller.fit_dataset(training, test.rooms, track)
+    labeller.fit_dataset(training, test.rooms, progress)
     trained = perf_counter()
     predicted = [labeller.predict(room.xyz, room.colors) for room in test.rooms]
     finished = perf_counter()
@@ -63,14 +58,14 @@ def run_trial(
 
 
 def sweep_forest(
-    settings: dict[str, Any], training: Dataset, test: Dataset, track: Track = untracked
+    settings: dict[str, Any], training: Dataset, test: Dataset, progress: Progress = no_progress
 ) -> Sweeps:
     """Each of `SWEPT` in turn, with the other as `settings` has it."""
 
     def trial(setting: str, count: int) -> Trial:
         changed: dict[str, Any] = settings | {setting: count}
         labeller = PointLabeller("forest", **changed)
-        return run_trial(f"forest, {count} {setting}", labeller, training, test, track)
+        return run_trial(f"forest, {count} {setting}", labeller, training, test, progress)
 
     return {name: {count: trial(name, count) for count in SWEPT[name]} for name in SWEPT}
 
@@ -101,13 +96,13 @@ def _confusion(truth: np.ndarray, given: np.ndarray, names: dict[int, str]) -> C
     return replace(confusion, classes=np.array(classes))
 
 
-def with_cluster_labels(dataset: Dataset, seed: int, track: Track = untracked) -> Dataset:
+def with_cluster_labels(dataset: Dataset, seed: int, progress: Progress = no_progress) -> Dataset:
     """As if each room's clusters had been named, and not its points."""
     # With normals, as they are what a forest on single points can learn to tell apart.
     settings = ClusterSettings(geometry=True, criterion="homogeneity", seed=seed)
     rooms = [
         replace(room, labels=cluster_labels(room, settings))
-        for room in track(dataset.rooms, "Clustering")
+        for room in progress(dataset.rooms, "Clustering")
         if (room.labels >= 0).any()
     ]
     return replace(dataset, rooms=rooms)

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from fspc_ros.evaluation.confusion import Confusion
-from fspc_ros.evaluation.points.labelling import Sweeps, Trial, iou
+from fspc_ros.evaluation.points.labelling import Sweeps, Trial
 from fspc_ros.evaluation.report import plots
 from fspc_ros.evaluation.report.page import Report
 from fspc_ros.semantics.labeller import PointLabeller
@@ -17,10 +16,7 @@ TRIAL_COLUMNS = ("method", "mIoU %", "accuracy %", "training s", "labelling s")
 
 
 def trial_rows(trials: Sequence[Trial]) -> list[tuple[object, ...]]:
-    return [
-        (t.title, *np.round([t.mean_iou, t.confusion.accuracy, *t.seconds], 1).tolist())
-        for t in trials
-    ]
+    return [(t.title, t.confusion.mean_iou, t.confusion.accuracy, *t.seconds) for t in trials]
 
 
 def study_report(summary: str, trials: Sequence[Trial], sweeps: Sweeps) -> Report:
@@ -39,21 +35,13 @@ def study_report(summary: str, trials: Sequence[Trial], sweeps: Sweeps) -> Repor
 
 
 def add_confusion(report: Report, confusion: Confusion) -> None:
-    per_class = iou(confusion)
     report.text(
-        f"Mean IoU {confusion.mean(per_class):.1f}%, accuracy {confusion.accuracy:.1f}%, "
+        f"Mean IoU {confusion.mean_iou:.1f}%, accuracy {confusion.accuracy:.1f}%, "
         f"over {confusion.support.sum():,} labelled points."
     )
-    columns = (
-        confusion.classes,
-        confusion.support,
-        per_class,
-        confusion.precision,
-        confusion.recall,
-    )
-    report.table(
-        ("class", "points", "IoU %", "precision %", "recall %"), zip(*columns, strict=True)
-    )
+    scores = confusion.iou, confusion.precision, confusion.recall
+    rows = zip(confusion.classes, confusion.support, *scores, strict=True)
+    report.table(("class", "points", "IoU %", "precision %", "recall %"), rows)
     report.figure(plots.confusion_matrix(confusion), "Percent of each true class.")
 
 
@@ -74,7 +62,7 @@ def add_learning(report: Report, labeller: PointLabeller) -> None:
 
 def _add_sweep(report: Report, setting: str, trials: dict[int, Trial]) -> None:
     series = {
-        "mIoU": [trial.mean_iou for trial in trials.values()],
+        "mIoU": [trial.confusion.mean_iou for trial in trials.values()],
         "accuracy": [trial.confusion.accuracy for trial in trials.values()],
     }
     figure = plots.curves(list(trials), series, setting, "%", log=True)

@@ -25,7 +25,7 @@ class Tally:
     """A segment is a hit if its intersection over union with a true object is above one half."""
 
     objects: int = 0
-    claims: int = 0
+    claims: int = 0  # segments that were found, and are scored
     hits: int = 0
     overlap: float = 0.0  # the sum of each true object's best IoU
 
@@ -40,7 +40,7 @@ class Tally:
 
 
 def tally(truth: np.ndarray, found: np.ndarray) -> Tally:
-    """A segment that lies mostly on UNSCORED points, and hits nothing, is not held against it."""
+    """A segment that lies mostly on UNSCORED points, and hits nothing, is not a false positive."""
     truth, found = truth.ravel() - UNSCORED, found.ravel() + 1
     table = sparse.csr_matrix(
         (np.ones(len(truth)), (truth, found)), (truth.max() + 3, found.max() + 1)

@@ -7,15 +7,24 @@ from fspc_ros.networks.probabilities import softmax
 from fspc_ros.segmentation.network import SegmenterNet
 from fspc_ros.segmentation.rounds import PartScores
 from fspc_ros.segmentation.segmenter import Segmentation
-from fspc_ros.semantics.features.pieces import AREA, COLUMNS, HEIGHT, NZ, STRUCTURE, TRAITS, Pieces
+from fspc_ros.semantics.features.pieces import (
+    AREA,
+    COLUMNS,
+    HEIGHT,
+    LEVEL_NZ,
+    NZ,
+    STRUCTURE,
+    TRAITS,
+    Pieces,
+)
 from fspc_ros.semantics.features.surroundings import surroundings_of
 
 _HEIGHT_EDGES = (0.12, 0.35, 0.6, 0.85, 1.15, 1.55)  # metres
 # Beyond these, a wall or floor is just large: its true size would depend on the tile.
 _WIDEST_SPREAD, _LARGEST_AREA = 0.8, 5.0
-_OPPONENTS = np.array([[1, 3, 1], [1, -3, 1], [1, 0, -2]], np.float32) / 765
+_OPPONENTS = np.array([[1, 3, 1], [1, -3, 1], [1, 0, -2]], np.float32) / (3 * 255)
 _KINDS = 60  # The simulator's classes that come after these are too small to matter in a room.
-# The leading features: the piece itself, and what the segmenter takes it for.
+# The leading features: the piece itself, and the segmenter's class scores.
 GENERAL = slice(COLUMNS - HEIGHT + 3 + _KINDS)
 
 
@@ -49,7 +58,7 @@ def _outline(pieces: Pieces, groups: np.ndarray) -> list[np.ndarray]:
     """Of each piece's group: its size, and where its level and upright surfaces are."""
     table = pieces.table
     heights = table[:, HEIGHT]
-    bins = 2 * np.searchsorted(_HEIGHT_EDGES, heights) + (np.abs(table[:, NZ]) > 0.7)
+    bins = 2 * np.searchsorted(_HEIGHT_EDGES, heights) + (np.abs(table[:, NZ]) > LEVEL_NZ)
     profile = pieces.mean(np.eye(2 * len(_HEIGHT_EDGES) + 2, dtype=np.float32)[bins], groups)
     places = table[:, [0, 1, HEIGHT]]
     centres = pieces.mean(places, groups)
@@ -72,7 +81,7 @@ def _outline(pieces: Pieces, groups: np.ndarray) -> list[np.ndarray]:
 
 
 def _kinds(part_scores: PartScores, network: SegmenterNet) -> np.ndarray:
-    """What the segmenter takes each patch for, among the simulator's classes."""
+    """The segmenter's probabilities of the simulator's classes, for each patch."""
     later = list(zip(network.rounds, part_scores.states, strict=True))[1:]
     logits = [net.kinds(state)[row_of_patch, :_KINDS] for net, (state, row_of_patch) in later]
     return softmax(np.mean(logits, axis=0))

@@ -1,4 +1,4 @@
-"""Pieces: the segmenter's patches, cut to the size of a hand. They are what gets a class.
+"""Pieces: the segmenter's patches, cut by a 24 cm grid. Each piece gets one class.
 
 A whole patch would be too coarse, as a door lies in the patch of its wall.
 """
@@ -17,6 +17,7 @@ from fspc_ros.segmentation.segmenter import Segmentation
 
 _EDGE = 0.24  # metres
 _FLOOR_NEIGHBOURS = 8
+LEVEL_NZ = 0.7  # A piece is level if its normal has a larger z, and else upright.
 # Columns of `Pieces.table`. From TRAITS on, they are worth averaging over several pieces.
 X, Y, Z, NX, NY, NZ, AREA, HEIGHT, TRAITS = range(9)
 LEVELNESS, ROUGHNESS, RIM, STRUCTURE, COLUMNS = TRAITS, 9, 10, 11, 14
@@ -29,7 +30,7 @@ class Pieces:
     flatness: np.ndarray  # 1 where all its normals agree
     patches: np.ndarray  # of each piece, as are the two below
     parts: np.ndarray
-    objects: np.ndarray  # -1 for structure and scraps
+    objects: np.ndarray  # -1 for structure and fragments
 
     def mean(self, values: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """For each piece, the mean by area of `values` (P, C) over the pieces of its group."""

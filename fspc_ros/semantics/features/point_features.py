@@ -10,8 +10,6 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from fspc_ros.errors import InputError
-from fspc_ros.geometry.eigen import eigh3
-from fspc_ros.geometry.jit import kernel
 from fspc_ros.geometry.sharing import share
 
 FEATURE_NAMES = (
@@ -30,7 +28,8 @@ FEATURE_NAMES = (
     "sphericity",
 )
 NORMAL_AND_CURVATURE = slice(3, 7)
-_POINTS_A_SEARCH = 4096  # which bounds the memory
+_TINY = 1e-30  # in place of a divisor of zero
+_BATCH_POINTS = 2048  # searched at once, which bounds the memory
 
 
 def point_features(xyz: np.ndarray, neighbours: int = 30) -> np.ndarray:
@@ -46,56 +45,30 @@ def point_features(xyz: np.ndarray, neighbours: int = 30) -> np.ndarray:
         features = np.full((len(xyz), len(FEATURE_NAMES)), np.nan, np.float32)
         features[finite] = point_features(xyz[finite], neighbours)
         return features
-    points = np.require(xyz, np.float64, ["C", "A", "W"])
+    points = np.asarray(xyz, np.float64)
     features = np.empty((len(points), len(FEATURE_NAMES)), np.float32)
     tree = cKDTree(points, leafsize=32, balanced_tree=False)
 
-    def describe(piece: int) -> None:
+    def describe(batch: int) -> None:
         # In the tree's order, so that successive searches find their leaves in the cache.
-        rows = tree.indices[piece * _POINTS_A_SEARCH : (piece + 1) * _POINTS_A_SEARCH]
+        rows = tree.indices[batch * _BATCH_POINTS : (batch + 1) * _BATCH_POINTS]
         _, members = tree.query(points[rows], min(neighbours, len(points)))
-        _describe_all(points, features, rows, members.reshape(len(rows), -1))
+        features[rows] = _eigen_features(points.take(members.reshape(len(rows), -1), axis=0))
 
-    share(describe, math.ceil(len(points) / _POINTS_A_SEARCH))
+    share(describe, math.ceil(len(points) / _BATCH_POINTS))
     return features
 
 
-@kernel
-def _describe_all(
-    points: np.ndarray, features: np.ndarray, rows: np.ndarray, members: np.ndarray
-) -> None:
-    for i in range(len(rows)):
-        _describe(points, members[i], features[rows[i]])
-
-
-@kernel
-def _describe(points: np.ndarray, members: np.ndarray, out: np.ndarray) -> None:
-    x0, y0, z0 = points[members[0], 0], points[members[0], 1], points[members[0], 2]
-    x = y = z = xx = xy = xz = yy = yz = zz = 0.0
-    for member in members:
-        row = np.uint32(member)
-        dx, dy, dz = points[row, 0] - x0, points[row, 1] - y0, points[row, 2] - z0
-        x, y, z = x + dx, y + dy, z + dz
-        xx, xy, xz = xx + dx * dx, xy + dx * dy, xz + dx * dz
-        yy, yz, zz = yy + dy * dy, yz + dy * dz, zz + dz * dz
-    n = len(members)
-    x, y, z = x / n, y / n, z / n
-    low, mid, high, nx, ny, nz = eigh3(
-        xx / n - x * x,
-        xy / n - x * y,
-        xz / n - x * z,
-        yy / n - y * y,
-        yz / n - y * z,
-        zz / n - z * z,
-    )
-    sign = 1.0 if max(nx, ny, nz) >= -min(nx, ny, nz) else -1.0
-    total, scale = low + mid + high, max(high, 1e-30)
-    out[0], out[1], out[2] = high, mid, low
-    out[3], out[4], out[5] = sign * nx, sign * ny, sign * nz
-    out[6] = low / max(total, 1e-30)
-    out[7] = (high - low) / scale
-    out[8] = total
-    out[9] = (high - mid) / scale
-    out[10] = (low * mid * high) ** (1 / 3)
-    out[11] = (mid - low) / scale
-    out[12] = low / scale
+def _eigen_features(neighbourhoods: np.ndarray) -> np.ndarray:
+    """(N, 13) for neighbourhoods (N, K, 3)."""
+    count = neighbourhoods.shape[1]
+    centred = neighbourhoods - np.full((1, count), 1 / count) @ neighbourhoods
+    values, vectors = np.linalg.eigh(centred.transpose(0, 2, 1) @ centred / count)
+    low, mid, high = np.maximum(values, 0).T
+    normals = vectors[..., 0]
+    normals[normals.max(axis=1) < -normals.min(axis=1)] *= -1
+    total, scale = low + mid + high, np.maximum(high, _TINY)
+    curvature, omnivariance = low / np.maximum(total, _TINY), np.cbrt(low * mid * high)
+    anisotropy, linearity, planarity, sphericity = (high - low, high - mid, mid - low, low) / scale
+    shape = curvature, anisotropy, total, linearity, omnivariance, planarity, sphericity
+    return np.column_stack([high, mid, low, normals, *shape])

@@ -1,6 +1,6 @@
 """What lies around each piece of surface, within a fixed reach.
 
-Nothing farther away has any say, so a room is described alike alone and in a tile of its building.
+Nothing farther away counts, so a room gets the same features alone as in a tile of its building.
 Lengths are in metres, z up, with heights counted from the local floor.
 """
 
@@ -9,9 +9,15 @@ import numpy as np
 from fspc_ros.geometry.cells import Cells, around, cells_of, columns_of
 from fspc_ros.geometry.jit import f32, finite_kernel, kernel, u64
 from fspc_ros.geometry.sharing import share
-from fspc_ros.semantics.features.pieces import AREA, HEIGHT, NX, NY, NZ, TRAITS, X, Y, Z
+from fspc_ros.semantics.features.pieces import AREA, HEIGHT, LEVEL_NZ, NX, NY, NZ, TRAITS, X, Y, Z
 
 REACH = 1.2  # horizontally
+_LINE_RADIUS = 0.3  # of the cylinder around a piece's normal
+_COLUMN_RADIUS, _COLUMN_TOP = 0.2, 2.2  # of the upright column over a piece
+_PARALLEL_COSINE = 0.9
+_PLANE_DEPTH, _STRIP_WIDTH = 0.04, 0.25  # to either side: a piece's plane, and strips within it
+_MIN_GAP = 0.12  # along the normal, to what counts as another surface
+_MAX_LEAN = 0.3  # of the depth that one piece adds when finding the fuller side
 
 
 def _bins(*edges: float, start: float = 0.0, step: float = 0.01, count: int = 300) -> np.ndarray:
@@ -48,7 +54,7 @@ def _describe_cell(pieces: np.ndarray, cells: Cells, cell: int, described: np.nd
     across, near = np.empty(others.shape[1], np.float32), np.empty(others.shape[1], np.uint32)
     bands = np.empty(len(across), np.uint32)
     for i in range(len(bands)):
-        bands[i] = 2 * _bin(_HEIGHT_BIN, 100 * others[HEIGHT, i]) + (abs(others[NZ, i]) > 0.7)
+        bands[i] = 2 * _bin(_HEIGHT_BIN, 100 * others[HEIGHT, i]) + (abs(others[NZ, i]) > LEVEL_NZ)
     for row in cells.members[cells.starts[cell] : cells.starts[cell + 1]]:
         own, out, count = pieces[row], described[row], 0
         for i in range(len(across)):
@@ -75,24 +81,25 @@ def _add_planes(own: np.ndarray, others: np.ndarray, near: np.ndarray, out: np.n
         dx, dy, dz = others[X, i] - x, others[Y, i] - y, others[Z, i] - z
         area, height = others[AREA, i], others[HEIGHT, i]
         depth, sideways = dx * nx + dy * ny + dz * nz, dy * nx - dx * ny
-        in_line = dx * dx + dy * dy + dz * dz - depth * depth < f32(0.09)
-        parallel = abs(nx * others[NX, i] + ny * others[NY, i] + nz * others[NZ, i]) > f32(0.9)
+        in_line = dx * dx + dy * dy + dz * dz - depth * depth < f32(_LINE_RADIUS**2)
+        cosine = nx * others[NX, i] + ny * others[NY, i] + nz * others[NZ, i]
+        parallel = abs(cosine) > f32(_PARALLEL_COSINE)
         slot = _BY_DEPTH + _bin(_DEPTH_BIN, 100 * depth + 150)
         out[u64(slot)] += area * in_line
         out[u64(slot + _DEPTHS)] += area * parallel
-        lean += area * min(max(depth, f32(-0.3)), f32(0.3))
-        if in_line & (abs(depth) > f32(0.12)):
+        lean += area * min(max(depth, f32(-_MAX_LEAN)), f32(_MAX_LEAN))
+        if in_line & (abs(depth) > f32(_MIN_GAP)):
             ahead = min(ahead, depth) if depth > 0 else ahead
             behind = min(behind, -depth) if depth < 0 else behind
-        if (dx * dx + dy * dy < f32(0.04)) & (height < f32(2.2)):
+        if (dx * dx + dy * dy < f32(_COLUMN_RADIUS**2)) & (height < f32(_COLUMN_TOP)):
             top = max(top, height)
-        in_plane = parallel & (abs(depth) < f32(0.04))
-        if in_plane & (abs(sideways) < f32(0.25)):
+        in_plane = parallel & (abs(depth) < f32(_PLANE_DEPTH))
+        if in_plane & (abs(sideways) < f32(_STRIP_WIDTH)):
             low, high = min(low, height), max(high, height)
-        if in_plane & (abs(dz) < f32(0.25)):
+        if in_plane & (abs(dz) < f32(_STRIP_WIDTH)):
             left, right = max(left, -sideways), max(right, sideways)
-    # A normal has no side of its own. A level piece faces up, and any other the fuller side.
-    if (nz if abs(nz) > 0.7 else lean) < 0:
+    # A normal's sign is arbitrary. Turn a level piece's up, and any other's to the fuller side.
+    if (nz if abs(nz) > LEVEL_NZ else lean) < 0:
         ahead, behind = behind, ahead
         for start in (_BY_DEPTH, _BY_DEPTH + _DEPTHS):
             for step in range(_DEPTHS // 2):

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 import torch
 from scipy.spatial import cKDTree
+from sklearn.metrics import accuracy_score, jaccard_score
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -15,16 +16,16 @@ from fspc_ros.geometry.grouping import group, number_keys
 from fspc_ros.geometry.transforms import about_z
 from fspc_ros.geometry.voxels import grid_keys
 from fspc_ros.networks.trainable import weights_of
-from fspc_ros.semantics.methods.method import Syllabus, untracked
+from fspc_ros.semantics.methods.method import TrainingSet, no_progress
 from fspc_ros.semantics.methods.networks import INPUTS, SceneNet
 from fspc_ros.semantics.room import UNLABELLED, Room, scene_scale
-from fspc_ros.semantics.tiles import Verdict
+from fspc_ros.semantics.tiles import VoxelPrediction
 from fspc_ros.training.loop import History, train
 
 BLOCK_POINTS = 1024
 _BLOCK_SIDE = 1.0  # metres
 _COLORLESS_SHARE = 0.15  # of training blocks, so that the network never depends on colour
-_PROBE_BATCHES = 4  # fixed batches on which the curves are measured
+_CURVE_BATCHES = 4  # fixed batches on which the curves are measured
 
 
 class BlockNetwork:
@@ -35,16 +36,16 @@ class BlockNetwork:
         self._settings, self._device = settings, pick_device(device)
         self._side = _BLOCK_SIDE * scene_scale(settings.voxel_size)
 
-    def fit(self, syllabus: Syllabus) -> None:
+    def fit(self, training: TrainingSet) -> None:
         settings = self._settings
         torch.manual_seed(settings.seed)
-        network = self._network = SceneNet(settings.method, syllabus.class_count).to(self._device)
-        network.knows_color.fill_(any(tile.colors is not None for tile in syllabus.tiles))
-        blocks = _Blocks(syllabus.tiles, self._side)
-        probes = {"training": self._probe(blocks)}
-        if validation := [tile for tile in syllabus.validation if (tile.labels >= 0).any()]:
-            probes["validation"] = self._probe(
-                _Blocks(list(map(self._seen, validation)), self._side)
+        network = self._network = SceneNet(settings.method, training.class_count).to(self._device)
+        network.knows_color.fill_(any(tile.colors is not None for tile in training.tiles))
+        blocks = _Blocks(training.tiles, self._side)
+        fixed = {"training": self._fixed_batches(blocks)}
+        if validation := [tile for tile in training.validation if (tile.labels >= 0).any()]:
+            fixed["validation"] = self._fixed_batches(
+                _Blocks(list(map(self._with_known_inputs, validation)), self._side)
             )
 
         def batch_loss(rng: np.random.Generator) -> Tensor:
@@ -60,27 +61,27 @@ class BlockNetwork:
             seed=settings.seed,
             validate=lambda: {
                 f"{side} {name}": value
-                for side, probe in probes.items()
-                for name, value in self._figures(probe).items()
+                for side, batches in fixed.items()
+                for name, value in self._metrics(batches).items()
             },
-            progress=None if syllabus.track is untracked else "Training",
+            progress=None if training.progress is no_progress else "Training",
         )
 
     @torch.inference_mode()
-    def label(self, tile: Room) -> Verdict:
-        """Two grids of blocks, half a block apart, vote; each counts least at its blocks' edges."""
-        tile = self._seen(tile)
+    def label(self, tile: Room) -> VoxelPrediction:
+        """Two grids of blocks, half a block apart, vote; a vote weighs least at a block's edge."""
+        tile = self._with_known_inputs(tile)
         votes = np.zeros((len(tile.xyz), self._network.class_count), np.float32)
         blocks = _cover(tile, self._side)
         while batch := list(islice(blocks, self._settings.batch)):
             inputs = np.stack([block for _, block in batch])
             logits, _ = self._network(torch.from_numpy(inputs).to(self._device))
             weights = np.maximum(0.55 - np.abs(inputs[..., :2]).max(axis=2, keepdims=True), 0.01)
-            for (rows, _), shares in zip(
+            for (rows, _), weighted in zip(
                 batch, weights * logits.softmax(2).cpu().numpy(), strict=True
             ):
-                votes[rows] += shares[: len(rows)]
-        return Verdict.of(votes / votes.sum(axis=1, keepdims=True))
+                votes[rows] += weighted[: len(rows)]
+        return VoxelPrediction.of(votes / votes.sum(axis=1, keepdims=True))
 
     def tensors(self) -> dict[str, np.ndarray]:
         return weights_of(self._network)
@@ -90,7 +91,7 @@ class BlockNetwork:
         self._network.load_state_dict({name: torch.tensor(t) for name, t in tensors.items()})
         self._network.to(self._device).eval()
 
-    def _seen(self, tile: Room) -> Room:
+    def _with_known_inputs(self, tile: Room) -> Room:
         """Without its colours, if the network never saw any."""
         return tile if self._network.knows_color else Room(tile.xyz, tile.labels)
 
@@ -98,23 +99,19 @@ class BlockNetwork:
         inputs, labels = (torch.from_numpy(array).to(self._device) for array in batch)
         return inputs, labels.long()
 
-    def _probe(self, blocks: "_Blocks") -> list[tuple[Tensor, Tensor]]:
+    def _fixed_batches(self, blocks: "_Blocks") -> list[tuple[Tensor, Tensor]]:
         rng = np.random.default_rng(self._settings.seed)
         size = self._settings.batch
-        return [self._tensors(blocks.draw(size, rng, 0.0)) for _ in range(_PROBE_BATCHES)]
+        return [self._tensors(blocks.draw(size, rng, 0.0)) for _ in range(_CURVE_BATCHES)]
 
-    def _figures(self, probe: list[tuple[Tensor, Tensor]]) -> dict[str, float]:
-        logits = torch.cat([self._network(inputs)[0] for inputs, _ in probe])
-        labels = torch.cat([labels for _, labels in probe])
-        truth, found = labels[labels >= 0], logits.argmax(2)[labels >= 0]
-        shared, true_size, found_size = (
-            torch.bincount(values, minlength=self._network.class_count)
-            for values in (truth[truth == found], truth, found)
-        )
+    def _metrics(self, batches: list[tuple[Tensor, Tensor]]) -> dict[str, float]:
+        logits = torch.cat([self._network(inputs)[0] for inputs, _ in batches])
+        labels = torch.cat([labels for _, labels in batches])
+        truth, found = (each[labels >= 0].cpu().numpy() for each in (labels, logits.argmax(2)))
         return {
             "loss": _loss(logits, labels).item(),
-            "accuracy": shared.sum().item() / len(truth),
-            "IoU": (shared / (true_size + found_size - shared))[true_size > 0].mean().item(),
+            "accuracy": accuracy_score(truth, found),
+            "IoU": jaccard_score(truth, found, labels=np.unique(truth), average="macro"),
         }
 
 
@@ -123,7 +120,7 @@ class _Blocks:
 
     def __init__(self, tiles: list[Room], side: float) -> None:
         self._tiles, self._side = tiles, side
-        self._plans = [cKDTree(tile.xyz[:, :2]) for tile in tiles]
+        self._trees = [cKDTree(tile.xyz[:, :2]) for tile in tiles]
         self._labelled = [np.flatnonzero(tile.labels >= 0) for tile in tiles]
 
     def draw(
@@ -135,7 +132,7 @@ class _Blocks:
         for index in rng.choice(len(sizes), count, p=sizes / sizes.sum()):
             tile, seed = self._tiles[index], rng.choice(self._labelled[index])
             centre = tile.xyz[seed, :2] + rng.uniform(-0.45, 0.45, 2) * self._side
-            inside = self._plans[index].query_ball_point(centre, self._side / 2, p=np.inf)
+            inside = self._trees[index].query_ball_point(centre, self._side / 2, p=np.inf)
             rows = np.resize(np.append(seed, rng.permutation(inside)), BLOCK_POINTS)
             block = _inputs(tile, rows, centre, self._side)
             block[:, :3] = block[:, :3] @ about_z(rng.integers(4) * np.pi / 2 + rng.normal(0, 0.4))
@@ -156,7 +153,7 @@ def _cover(tile: Room, side: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             centre = (plan[column[0], :2].astype(np.float64) // side + 0.5) * side - shift
             column = rng.permutation(column)
             for start in range(0, len(column), BLOCK_POINTS):
-                # The last helping is filled up from the first, to keep the density it trained on.
+                # Fill the last block from the first, to keep the density of training.
                 rows = np.resize(np.roll(column, -start), BLOCK_POINTS)
                 yield column[start : start + BLOCK_POINTS], _inputs(tile, rows, centre, side)
 

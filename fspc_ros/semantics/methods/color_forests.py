@@ -28,13 +28,13 @@ class ColorForests:
 
     @classmethod
     def fit(cls, samples: Sequence[Samples], class_count: int, grow: Grow) -> "ColorForests":
-        plain = grown_on([(s.shape, s.labels, s.weights) for s in samples], class_count, grow)
-        painted = [s for s in samples if s.color is not None]
+        plain = fit_forest([(s.shape, s.labels, s.weights) for s in samples], class_count, grow)
+        colored = [s for s in samples if s.color is not None]
         # A class that was only ever seen without colour must not be lost to scans that have it.
-        if _classes(painted) != _classes(samples):
+        if _classes(colored) != _classes(samples):
             return cls(plain, None)
-        rows = [(np.c_[s.shape, s.color], s.labels, s.weights) for s in painted]
-        return cls(plain, grown_on(rows, class_count, grow))
+        rows = [(np.c_[s.shape, s.color], s.labels, s.weights) for s in colored]
+        return cls(plain, fit_forest(rows, class_count, grow))
 
     def probabilities(self, shape: np.ndarray, color: np.ndarray | None) -> np.ndarray:
         if color is None or self.colored is None:
@@ -53,7 +53,7 @@ class ColorForests:
         return cls(plain, Forest(**colored) if colored else None)
 
 
-def grown_on(batches: Sequence[tuple[np.ndarray, ...]], class_count: int, grow: Grow) -> Forest:
+def fit_forest(batches: Sequence[tuple[np.ndarray, ...]], class_count: int, grow: Grow) -> Forest:
     """Each batch holds the three arguments of `grow`."""
     return Forest.of(grow(*map(np.concatenate, zip(*batches, strict=True))), class_count)
 

@@ -1,4 +1,4 @@
-"""What the labeller asks of a classifier, and what it gives one to learn from."""
+"""The interface of a labelling method, and its training data."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -7,35 +7,35 @@ from typing import Any, Protocol
 import numpy as np
 
 from fspc_ros.semantics.room import Room
-from fspc_ros.semantics.tiles import Verdict
+from fspc_ros.semantics.tiles import VoxelPrediction
 
 # Wraps the items of a long loop, given what the loop does: a progress bar, for one.
-Track = Callable[[Sequence[Any], str], Iterable[Any]]
+Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 
 
-def untracked(items: Sequence[Any], description: str) -> Iterable[Any]:
+def no_progress(items: Sequence[Any], description: str) -> Iterable[Any]:
     return items
 
 
 @dataclass(frozen=True, eq=False)
-class Syllabus:
+class TrainingSet:
     """Thinned tiles, z up from the floor, with classes numbered from 0."""
 
     tiles: list[Room]
     validation: list[Room]
     class_count: int
-    track: Track
+    progress: Progress
 
 
-class Labelling(Protocol):
-    def label(self, tile: Room) -> Verdict:
+class TileLabeller(Protocol):
+    def label(self, tile: Room) -> VoxelPrediction:
         """For a thinned tile, z up from the floor."""
 
 
-class Learner(Labelling, Protocol):
+class TrainableLabeller(TileLabeller, Protocol):
     """Built from `LabellerSettings`; then fitted, or restored from its tensors."""
 
-    def fit(self, syllabus: Syllabus) -> None: ...
+    def fit(self, training: TrainingSet) -> None: ...
 
     def tensors(self) -> dict[str, np.ndarray]: ...
 

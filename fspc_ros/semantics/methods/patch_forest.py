@@ -1,7 +1,7 @@
 """The default method: classify pieces of the segmenter's patches by their context.
 
-Two forests vote. One sees every feature, and excels in rooms like those it learned from. The other
-sees little but what the segmenter learned in simulation, which carries over to unlike furniture.
+Two forests vote. One sees every feature, and is best in rooms like those it learned from. The other
+sees only the piece and the segmenter's class scores, which carry over to different furniture.
 """
 
 from typing import Any
@@ -14,24 +14,24 @@ from fspc_ros.config.semantics import LabellerSettings
 from fspc_ros.errors import InputError
 from fspc_ros.segmentation.network import SegmenterNet, load_network
 from fspc_ros.segmentation.segmenter import Segmenter
-from fspc_ros.semantics.augmentation import versions_of
+from fspc_ros.semantics.augmentation import augmented
 from fspc_ros.semantics.features.piece_features import GENERAL, color_features, shape_features
 from fspc_ros.semantics.features.pieces import Pieces, pieces_of
-from fspc_ros.semantics.methods.color_forests import ColorForests, Samples, grown_on
+from fspc_ros.semantics.methods.color_forests import ColorForests, Samples, fit_forest
 from fspc_ros.semantics.methods.forest import Forest
-from fspc_ros.semantics.methods.method import Syllabus, prefixed, under
+from fspc_ros.semantics.methods.method import TrainingSet, prefixed, under
 from fspc_ros.semantics.room import Room, scene_scale
 from fspc_ros.semantics.segments import split_tile
-from fspc_ros.semantics.tiles import Verdict
+from fspc_ros.semantics.tiles import VoxelPrediction
 
 _SAMPLES = 40_000
 _GENERAL_SHARE = 0.45  # of the vote
 _CLASS_BALANCE = 0.7  # 0 draws classes as often as they occur, 1 draws all alike
-_MOST_VERSIONS, _VOXELS_TO_DESCRIBE = 8, 3_000_000
+_MAX_COPIES, _VOXELS_TO_DESCRIBE = 8, 3_000_000
 
 
 class PatchForest:
-    """Saved with the segmenter that it learned on, so that a later release cannot unsettle it."""
+    """Saved with the segmenter that it learned on, so that new shipped weights do not change it."""
 
     _forests: ColorForests
     _general: Forest
@@ -40,33 +40,33 @@ class PatchForest:
         self._settings, self._network = settings, load_network()
         self._scale = scene_scale(settings.voxel_size)
 
-    def fit(self, syllabus: Syllabus) -> None:
-        rng, tiles = np.random.default_rng(self._settings.seed), syllabus.tiles
-        versions = np.clip(_VOXELS_TO_DESCRIBE // sum(len(t.xyz) for t in tiles), 1, _MOST_VERSIONS)
-        counts = sum(np.bincount(t.labels + 1, minlength=syllabus.class_count + 1) for t in tiles)
-        worth = np.asarray(counts)[1:] ** -_CLASS_BALANCE
-        worth *= _SAMPLES / versions / (worth @ np.asarray(counts)[1:])
+    def fit(self, training: TrainingSet) -> None:
+        rng, tiles = np.random.default_rng(self._settings.seed), training.tiles
+        copies = np.clip(_VOXELS_TO_DESCRIBE // sum(len(t.xyz) for t in tiles), 1, _MAX_COPIES)
+        counts = sum(np.bincount(t.labels + 1, minlength=training.class_count + 1) for t in tiles)
+        rates = np.asarray(counts)[1:] ** -_CLASS_BALANCE
+        rates *= _SAMPLES / copies / (rates @ np.asarray(counts)[1:])
         samples = [
             drawn
-            for tile in syllabus.track(tiles, "Describing")
-            for version in versions_of(tile, versions, rng)
-            if (drawn := self._draw(version, worth, rng))
+            for tile in training.progress(tiles, "Describing")
+            for copy in augmented(tile, copies, rng)
+            if (drawn := self._draw(copy, rates, rng))
         ]
         if not samples:
             raise InputError("the scans are too sparse to have surfaces: are they in metres?")
-        self._forests = ColorForests.fit(samples, syllabus.class_count, self._grow)
+        self._forests = ColorForests.fit(samples, training.class_count, self._grow)
         rows = [(each.shape[:, GENERAL], each.labels, each.weights) for each in samples]
-        self._general = grown_on(rows, syllabus.class_count, self._grow)
+        self._general = fit_forest(rows, training.class_count, self._grow)
 
-    def label(self, tile: Room) -> Verdict:
+    def label(self, tile: Room) -> VoxelPrediction:
         described = self._describe(tile)
         if described is None:
-            return Verdict.unsure(len(tile.xyz))
+            return VoxelPrediction.empty(len(tile.xyz))
         pieces, shape, color = described
         votes = (1 - _GENERAL_SHARE) * self._forests.probabilities(shape, color)
         votes += _GENERAL_SHARE * self._general.probabilities(shape[:, GENERAL])
-        labels, confidence, _ = Verdict.of(_smoothed(votes, pieces))
-        return Verdict(
+        labels, confidence, _ = VoxelPrediction.of(_smoothed(votes, pieces))
+        return VoxelPrediction(
             *(values[pieces.of_point] for values in (labels, confidence, pieces.objects))
         )
 
@@ -92,17 +92,17 @@ class PatchForest:
         color = None if tile.colors is None else color_features(pieces, tile.colors)
         return pieces, shape_features(pieces, segmentation, self._network), color
 
-    def _draw(self, tile: Room, worth: np.ndarray, rng: np.random.Generator) -> Samples | None:
-        """Each labelled voxel of class c adds `worth[c]` to the chance that its piece is drawn."""
+    def _draw(self, tile: Room, rates: np.ndarray, rng: np.random.Generator) -> Samples | None:
+        """Each labelled voxel of class c adds `rates[c]` to the chance that its piece is drawn."""
         described = self._describe(tile)
         if described is None:
             return None
         pieces, shape, color = described
         known = tile.labels >= 0
-        keys = pieces.of_point[known].astype(np.int64) * len(worth) + tile.labels[known]
+        keys = pieces.of_point[known].astype(np.int64) * len(rates) + tile.labels[known]
         keys, counts = np.unique(keys, return_counts=True)
-        rows, labels = np.divmod(keys, len(worth))
-        chances = counts * worth[labels]
+        rows, labels = np.divmod(keys, len(rates))
+        chances = counts * rates[labels]
         drawn = rng.random(len(rows)) < chances
         rows, weights = rows[drawn], np.maximum(chances[drawn], 1)
         return Samples(shape[rows], None if color is None else color[rows], labels[drawn], weights)
@@ -119,7 +119,7 @@ class PatchForest:
 
 
 def _smoothed(probabilities: np.ndarray, pieces: Pieces) -> np.ndarray:
-    """A piece hears its patch, and then its object."""
+    """Average each piece's probabilities with those of its patch, and then of its object."""
     probabilities = (probabilities + pieces.mean(probabilities, pieces.patches)) / 2
     of_object = (probabilities + pieces.mean(probabilities, pieces.parts)) / 2
     return np.where(pieces.objects[:, None] >= 0, of_object, probabilities)

@@ -8,9 +8,9 @@ import numpy as np
 from fspc_ros.config.semantics import LabellerSettings
 from fspc_ros.semantics.features.point_features import FEATURE_NAMES, point_features
 from fspc_ros.semantics.methods.color_forests import ColorForests, Samples
-from fspc_ros.semantics.methods.method import Syllabus
+from fspc_ros.semantics.methods.method import TrainingSet
 from fspc_ros.semantics.room import Room
-from fspc_ros.semantics.tiles import Verdict
+from fspc_ros.semantics.tiles import VoxelPrediction
 
 _MOST_SAMPLES = 120_000
 _MOST_SAMPLES_A_TREE = 30_000
@@ -23,17 +23,17 @@ class PointForest:
     def __init__(self, settings: LabellerSettings) -> None:
         self._settings = settings
 
-    def fit(self, syllabus: Syllabus) -> None:
+    def fit(self, training: TrainingSet) -> None:
         rng = np.random.default_rng(self._settings.seed)
-        share = _MOST_SAMPLES / sum(np.count_nonzero(tile.labels >= 0) for tile in syllabus.tiles)
+        share = _MOST_SAMPLES / sum(np.count_nonzero(tile.labels >= 0) for tile in training.tiles)
         samples = [
-            self._draw(tile, share, rng) for tile in syllabus.track(syllabus.tiles, "Describing")
+            self._draw(tile, share, rng) for tile in training.progress(training.tiles, "Describing")
         ]
-        self._forests = ColorForests.fit(samples, syllabus.class_count, self._grow)
+        self._forests = ColorForests.fit(samples, training.class_count, self._grow)
 
-    def label(self, tile: Room) -> Verdict:
+    def label(self, tile: Room) -> VoxelPrediction:
         features = point_features(tile.xyz, self._settings.neighbours)
-        return Verdict.of(self._forests.probabilities(features, tile.colors))
+        return VoxelPrediction.of(self._forests.probabilities(features, tile.colors))
 
     def importances(self) -> dict[str, float]:
         """Each feature's mean decrease in impurity. They add up to 1."""

@@ -11,7 +11,7 @@ from fspc_ros.segmentation.network import Structure
 from fspc_ros.segmentation.segmenter import Segmenter
 from fspc_ros.semantics.room import Room
 from fspc_ros.semantics.segments import split_tile
-from fspc_ros.semantics.tiles import Verdict
+from fspc_ros.semantics.tiles import VoxelPrediction
 
 # In the order of `Structure`, so that a part's structure is its label.
 _STRUCTURE_NAMES = (UNKNOWN, "floor", "wall", "ceiling")
@@ -26,12 +26,12 @@ class Untrained:
         taught = [] if classifier is None else [str(name) for name in classifier.classes]
         self.names = list(dict.fromkeys([*_STRUCTURE_NAMES, *taught]))
 
-    def label(self, tile: Room) -> Verdict:
+    def label(self, tile: Room) -> VoxelPrediction:
         segmentation, voxel_of_point = split_tile(self._segmenter, tile.xyz)
         if not len(segmentation.object_of_part):
-            return Verdict.unsure(len(tile.xyz))
+            return VoxelPrediction.empty(len(tile.xyz))
         structure = segmentation.part_scores.structure[:, : Structure.SUPPORT]
-        labels, confidence, _ = Verdict.of(structure)
+        labels, confidence, _ = VoxelPrediction.of(structure)
         if self._classifier is not None and len(self._classifier.classes) and segmentation.count:
             clouds = [cutout.points for cutout in cut_out_all(segmentation)]
             named = self._classifier.assign(self._classifier.describe(clouds))
@@ -40,7 +40,7 @@ class Untrained:
             labels[parts] = np.array([self.names.index(name) for name in named.labels])[objects]
             confidence[parts] = named.scores[objects]
         part_of_point = segmentation.part_of_voxel[voxel_of_point]
-        return Verdict(
+        return VoxelPrediction(
             labels[part_of_point],
             confidence[part_of_point],
             look_up(segmentation.object_of_part, part_of_point),

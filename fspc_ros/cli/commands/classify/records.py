@@ -35,10 +35,10 @@ class ClassifyJob:
             yield from self._track(source)
             return
         for number, scan in enumerate(self.recognition.scans(source)):
-            view = self._whole(scan) if self.whole else self._objects(scan)
-            yield _record(source, number, scan, view)
-        warn_if_empty(source, scan, view, self.recognition.segmentation)
-        write_objects(self.outputs, source, scan.xyz, view.objects, view.up)
+            snapshot = self._whole(scan) if self.whole else self._objects(scan)
+            yield _record(source, number, scan, snapshot)
+        warn_if_empty(source, scan, snapshot, self.recognition.segmentation)
+        write_objects(self.outputs, source, scan.xyz, snapshot.objects, snapshot.up)
 
     def _track(self, source: Path) -> Iterator[JsonRecord]:
         shows_points = self.outputs.path("picture", source) or self.outputs.path("labelled", source)
@@ -48,21 +48,27 @@ class ClassifyJob:
             for number, scan in enumerate(self.recognition.scans(source)):
                 if record:
                     yield record
-                view = perception.process(scan)
-                if view.notice:
-                    _log.warning("%s: %s", source, view.notice)
-                record = _record(source, number, scan, view)
-                if shows_points and view.anchored:
-                    sample.add(scan, view.visible)
-            yield record | ({"map": [o.as_json() for o in view.objects]} if view.anchored else {})
-            warn_if_empty(source, scan, view, self.recognition.segmentation)
+                snapshot = perception.process(scan)
+                if snapshot.notice:
+                    _log.warning("%s: %s", source, snapshot.notice)
+                record = _record(source, number, scan, snapshot)
+                if shows_points and snapshot.anchored:
+                    sample.add(scan, snapshot.visible)
+            yield record | (
+                {"map": [o.as_json() for o in snapshot.objects]} if snapshot.anchored else {}
+            )
+            warn_if_empty(source, scan, snapshot, self.recognition.segmentation)
             if path := self.outputs.path("map", source):
                 save = perception.export if path.suffix.lower() == ".json" else perception.save
                 with writing(path) if self.outputs.force else nullcontext(path) as target:
                     save(target)
         if shows_points:
-            xyz, objects = sample.scene(view.objects) if view.anchored else (scan.xyz, view.objects)
-            write_objects(self.outputs, source, xyz, objects, view.up)
+            xyz, objects = (
+                sample.scene(snapshot.objects)
+                if snapshot.anchored
+                else (scan.xyz, snapshot.objects)
+            )
+            write_objects(self.outputs, source, xyz, objects, snapshot.up)
 
     def _objects(self, scan: Scan) -> Snapshot:
         """The objects of a cloud by itself, with ids from 1."""
@@ -89,12 +95,12 @@ class ClassifyJob:
         return Snapshot([found], scan.frame_id, up=upright[2], scan=scan, kept_points=len(points))
 
 
-def _record(source: Path, number: int, scan: Scan, view: Snapshot) -> JsonRecord:
+def _record(source: Path, number: int, scan: Scan, snapshot: Snapshot) -> JsonRecord:
     return {
         "source": str(source),
         "cloud": number,
         "stamp": scan.stamp,
-        "frame_id": view.frame_id,
-        "up": view.up.round(4).tolist(),
-        "objects": [found.as_json() | {"points": len(found.indices)} for found in view.visible],
+        "frame_id": snapshot.frame_id,
+        "up": snapshot.up.round(4).tolist(),
+        "objects": [found.as_json() | {"points": len(found.indices)} for found in snapshot.visible],
     }

@@ -13,7 +13,7 @@ from fspc_ros.cli.options import number
 from fspc_ros.errors import InputError
 
 if TYPE_CHECKING:
-    from fspc_ros.evaluation.objects.study_report import Table
+    from fspc_ros.evaluation.objects.study_report import ResultTable
 
 # As in config.classifier, which is too slow to import for `--help`.
 Method = Literal["auto", "paper", "nearest", "prototypes", "logistic"]
@@ -117,7 +117,7 @@ def command(
     batch.finish()
 
 
-def _print(tables: dict[str, "Table"], as_json: bool) -> None:
+def _print(tables: dict[str, "ResultTable"], as_json: bool) -> None:
     from fspc_ros.cli.console import print_table
 
     if as_json:

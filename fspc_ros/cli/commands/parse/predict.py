@@ -14,11 +14,11 @@ from fspc_ros.cli.outputs.paths import OutputFiles
 from fspc_ros.cli.outputs.points import write_points
 from fspc_ros.errors import InputError
 from fspc_ros.evaluation.confusion import Confusion
-from fspc_ros.evaluation.points.labelling import confusion_by_name, iou
+from fspc_ros.evaluation.points.labelling import confusion_by_name
 from fspc_ros.evaluation.points.labelling_report import add_confusion
 from fspc_ros.evaluation.report.page import Report
 from fspc_ros.io.files import declared_up
-from fspc_ros.semantics.dataset import Source, read_source
+from fspc_ros.semantics.dataset import RoomFile, read_room_file
 from fspc_ros.semantics.labeller import Parsed, PointLabeller
 from fspc_ros.semantics.segments import find_up
 from fspc_ros.viewer.scan_picture import scan_picture
@@ -37,7 +37,7 @@ class ParseJob:
     outputs: OutputFiles = field(compare=False)  # `_labeller` does not depend on them
 
     def __call__(self, path: Path) -> Iterator[JsonRecord]:
-        labeller, source = _labeller(self), read_source(path, self.inputs.label_field)
+        labeller, source = _labeller(self), read_room_file(path, self.inputs.label_field)
         room = source.room(self.inputs.unit)
         up = self.up or declared_up(path) or find_up(room.xyz, labeller.settings.voxel_size)
         try:
@@ -50,7 +50,7 @@ class ParseJob:
         confusion = confusion_by_name(room.labels, source.names, parsed)
         record: JsonRecord = {"source": str(path), "up": list(up), "classes": _class_counts(parsed)}
         if confusion:
-            record |= {"miou": confusion.mean(iou(confusion)), "accuracy": confusion.accuracy}
+            record |= {"miou": confusion.mean_iou, "accuracy": confusion.accuracy}
         if report := self.outputs.path("report", path):
             _report(source, parsed, record, confusion).save(report)
         yield record
@@ -82,7 +82,7 @@ def _class_counts(parsed: Parsed) -> list[JsonRecord]:
 
 
 def _report(
-    source: Source, parsed: Parsed, record: JsonRecord, confusion: Confusion | None
+    source: RoomFile, parsed: Parsed, record: JsonRecord, confusion: Confusion | None
 ) -> Report:
     report = Report(f"Classes of {source.path.name}")
     xyz = source.cloud.xyz

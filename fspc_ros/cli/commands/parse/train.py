@@ -11,7 +11,7 @@ from fspc_ros.cli.console import print_table, progress
 from fspc_ros.cli.inputs.labelled import read_rooms
 from fspc_ros.cli.option_groups import ScanOptions
 from fspc_ros.errors import InputError
-from fspc_ros.evaluation.points.labelling import confusion_of, iou, with_cluster_labels
+from fspc_ros.evaluation.points.labelling import confusion_of, with_cluster_labels
 from fspc_ros.evaluation.points.labelling_report import add_confusion, add_learning
 from fspc_ros.evaluation.report.page import Report
 from fspc_ros.semantics.dataset import LABEL_FIELDS, Dataset
@@ -43,8 +43,7 @@ def train_labeller(
     if validation.rooms:
         predicted = [labeller.predict(room.xyz, room.colors) for room in validation.rooms]
         confusion = confusion_of(validation.rooms, predicted, validation.names)
-        mean_iou = confusion.mean(iou(confusion))
-        print(f"Validation: mIoU {mean_iou:.1f}%, accuracy {confusion.accuracy:.1f}%")
+        print(f"Validation: mIoU {confusion.mean_iou:.1f}%, accuracy {confusion.accuracy:.1f}%")
         report.heading("Validation")
         add_confusion(report, confusion)
     if report_path:
