@@ -1,7 +1,10 @@
-"""The real node, with a stage that is slow or faulty for clouds whose frame asks for it."""
+"""The real node, with a stage that is slow, faulty or talkative for clouds whose frame asks for it."""
 
 import time
 
+from threadpoolctl import threadpool_info
+
+from fspc_ros.compute import one_blas_thread
 from fspc_ros.mapping.perception import Perception
 from fspc_ros.ros.runtime.entry import run
 
@@ -13,6 +16,12 @@ def process(self, scan):
         time.sleep(0.2)
     if scan.frame_id == "faulty":
         raise ZeroDivisionError("a bug in a stage")
+    if scan.frame_id == "blas":
+        with one_blas_thread():
+            counts = {
+                each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"
+            }
+        print(f"BLAS threads: {counts}", flush=True)
     return real_process(self, scan)
 
 

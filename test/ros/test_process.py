@@ -58,6 +58,13 @@ def test_one_fault_is_survived_and_a_run_of_them_ends_the_node_loudly(probe):
     assert "[FATAL]" in probe.log
 
 
+def test_the_worker_multiplies_on_one_blas_thread(probe):
+    probe.start(FAULTY_NODE, fixed_frame="none", threads=2)
+    probe.frame = "blas"
+    probe.show()
+    assert "BLAS threads: {1}" in probe.log
+
+
 def test_the_viewer_is_served_on_loopback_and_an_idle_node_stops_cleanly(probe):
     pytest.importorskip("viser", reason="the viewer needs viser")
     node = probe.start(viewer=True, viewer_port=0)
