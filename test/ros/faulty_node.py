@@ -1,4 +1,4 @@
-"""The real node, with a stage that is slow, faulty or talkative for clouds whose frame asks for it."""
+"""The real node, with a stage that stalls, fails or reports BLAS threads, by the cloud's frame."""
 
 import time
 
