@@ -18,7 +18,7 @@ from fspc_ros.semantics.methods.method import (
     Progress,
     TileLabeller,
     TrainableLabeller,
-    TrainingSet,
+    TrainingTiles,
     no_progress,
 )
 from fspc_ros.semantics.room import Room, check_density, checked_room, scene_scale, thin
@@ -104,7 +104,7 @@ class PointLabeller:
             for group in (tiles, self._labelled_tiles(validation))
         )
         learner = self._new_learner()
-        learner.fit(TrainingSet(tiles, held_out, len(classes), progress))
+        learner.fit(TrainingTiles(tiles, held_out, len(classes), progress))
         self._method = self.learner = learner
         self.names = {number: dataset.names.get(number, str(number)) for number in classes}
         return self

@@ -27,7 +27,7 @@ Crop = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class RecordedObject:
+class UnlabelledObject:
     views: list[np.ndarray]  # each (n, 3) with z up, the best first
     place: str  # where and when it was seen, in words
     scene: np.ndarray | None = None  # what `Crop` gave
@@ -55,7 +55,7 @@ def whole_object(recognition: Recognition, source: Path) -> np.ndarray:
 
 def recorded_objects(
     recognition: Recognition, source: Path, crop: Crop | None = None
-) -> list[RecordedObject]:
+) -> list[UnlabelledObject]:
     """Each object once: those of a bag are tracked from frame to frame, as in the node."""
     if is_bag(source):
         return _tracked_objects(recognition, source, crop)
@@ -64,14 +64,14 @@ def recorded_objects(
     objects = []
     for found in frame.detections:
         scene = crop(scan.xyz, found.indices, frame.up) if crop else None
-        objects.append(RecordedObject([found.points], _position(found.box.center), scene))
+        objects.append(UnlabelledObject([found.points], _position(found.box.center), scene))
     return objects
 
 
 def _tracked_objects(
     recognition: Recognition, bag: Path, crop: Crop | None
-) -> list[RecordedObject]:
-    objects: dict[int, RecordedObject] = {}
+) -> list[UnlabelledObject]:
+    objects: dict[int, UnlabelledObject] = {}
     sightings: Counter[int] = Counter()
     cropped_at: dict[int, int] = {}  # points of each object in the frame that its scene is from
     start, count = None, count_scans(bag, recognition.options.topic)
@@ -92,7 +92,7 @@ def _tracked_objects(
                     )
                 place = f"{_position(found.box.center)} in {snapshot.frame_id}"
                 place += f", last seen {scan.stamp - start:.1f} s in"
-                objects[found.id] = RecordedObject(perception.views(found.id), place, scene)
+                objects[found.id] = UnlabelledObject(perception.views(found.id), place, scene)
                 sightings[found.id] = found.sightings
             if len(objects) > 2 * _MAX_OBJECTS:
                 for number, _ in sightings.most_common()[_MAX_OBJECTS:]:

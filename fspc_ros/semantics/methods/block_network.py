@@ -16,7 +16,7 @@ from fspc_ros.geometry.grouping import group, number_keys
 from fspc_ros.geometry.transforms import about_z
 from fspc_ros.geometry.voxels import grid_keys
 from fspc_ros.networks.trainable import weights_of
-from fspc_ros.semantics.methods.method import TrainingSet, no_progress
+from fspc_ros.semantics.methods.method import TrainingTiles, no_progress
 from fspc_ros.semantics.methods.networks import INPUTS, SceneNet
 from fspc_ros.semantics.room import UNLABELLED, Room, scene_scale
 from fspc_ros.semantics.tiles import VoxelPrediction
@@ -36,7 +36,7 @@ class BlockNetwork:
         self._settings, self._device = settings, pick_device(device)
         self._side = _BLOCK_SIDE * scene_scale(settings.voxel_size)
 
-    def fit(self, training: TrainingSet) -> None:
+    def fit(self, training: TrainingTiles) -> None:
         settings = self._settings
         torch.manual_seed(settings.seed)
         network = self._network = SceneNet(settings.method, training.class_count).to(self._device)

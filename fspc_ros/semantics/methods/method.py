@@ -18,7 +18,7 @@ def no_progress(items: Sequence[Any], description: str) -> Iterable[Any]:
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingSet:
+class TrainingTiles:
     """Thinned tiles, z up from the floor, with classes numbered from 0."""
 
     tiles: list[Room]
@@ -35,7 +35,7 @@ class TileLabeller(Protocol):
 class TrainableLabeller(TileLabeller, Protocol):
     """Built from `LabellerSettings`; then fitted, or restored from its tensors."""
 
-    def fit(self, training: TrainingSet) -> None: ...
+    def fit(self, training: TrainingTiles) -> None: ...
 
     def tensors(self) -> dict[str, np.ndarray]: ...
 

@@ -19,7 +19,7 @@ from fspc_ros.semantics.features.piece_features import GENERAL, color_features, 
 from fspc_ros.semantics.features.pieces import Pieces, pieces_of
 from fspc_ros.semantics.methods.color_forests import ColorForests, Samples, fit_forest
 from fspc_ros.semantics.methods.forest import Forest
-from fspc_ros.semantics.methods.method import TrainingSet, prefixed, under
+from fspc_ros.semantics.methods.method import TrainingTiles, prefixed, under
 from fspc_ros.semantics.room import Room, scene_scale
 from fspc_ros.semantics.segments import split_tile
 from fspc_ros.semantics.tiles import VoxelPrediction
@@ -40,7 +40,7 @@ class PatchForest:
         self._settings, self._network = settings, load_network()
         self._scale = scene_scale(settings.voxel_size)
 
-    def fit(self, training: TrainingSet) -> None:
+    def fit(self, training: TrainingTiles) -> None:
         rng, tiles = np.random.default_rng(self._settings.seed), training.tiles
         copies = np.clip(_VOXELS_TO_DESCRIBE // sum(len(t.xyz) for t in tiles), 1, _MAX_COPIES)
         counts = sum(np.bincount(t.labels + 1, minlength=training.class_count + 1) for t in tiles)

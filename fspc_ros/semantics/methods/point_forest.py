@@ -8,7 +8,7 @@ import numpy as np
 from fspc_ros.config.semantics import LabellerSettings
 from fspc_ros.semantics.features.point_features import FEATURE_NAMES, point_features
 from fspc_ros.semantics.methods.color_forests import ColorForests, Samples
-from fspc_ros.semantics.methods.method import TrainingSet
+from fspc_ros.semantics.methods.method import TrainingTiles
 from fspc_ros.semantics.room import Room
 from fspc_ros.semantics.tiles import VoxelPrediction
 
@@ -23,7 +23,7 @@ class PointForest:
     def __init__(self, settings: LabellerSettings) -> None:
         self._settings = settings
 
-    def fit(self, training: TrainingSet) -> None:
+    def fit(self, training: TrainingTiles) -> None:
         rng = np.random.default_rng(self._settings.seed)
         share = _MOST_SAMPLES / sum(np.count_nonzero(tile.labels >= 0) for tile in training.tiles)
         samples = [

@@ -10,7 +10,7 @@ import numpy as np
 from fspc_ros.cli.commands.label.sketch import crop_scene
 from fspc_ros.cli.fleet.spread import fingerprint
 from fspc_ros.cli.inputs.recognition import Recognition
-from fspc_ros.cli.inputs.unlabelled import RecordedObject, recorded_objects
+from fspc_ros.cli.inputs.unlabelled import UnlabelledObject, recorded_objects
 from fspc_ros.errors import InputError
 from fspc_ros.io.files import reading, writing
 from fspc_ros.io.models import load_model, save_model
@@ -51,7 +51,7 @@ class Session:
             draft.write_text(json.dumps(numbers))
 
 
-def _save(path: Path, objects: list[RecordedObject]) -> None:
+def _save(path: Path, objects: list[UnlabelledObject]) -> None:
     tensors = {}
     for number, found in enumerate(objects):
         tensors[f"{number}.scene"] = np.asarray(found.scene)
@@ -60,10 +60,10 @@ def _save(path: Path, objects: list[RecordedObject]) -> None:
     save_model(path, _KIND, tensors, {"objects": notes})
 
 
-def _load(path: Path) -> list[RecordedObject]:
+def _load(path: Path) -> list[UnlabelledObject]:
     tensors, metadata = load_model(path, _KIND)
     objects = []
     for number, (count, place) in enumerate(metadata["objects"]):
         views = [tensors[f"{number}.{view}"] for view in range(count)]
-        objects.append(RecordedObject(views, place, tensors[f"{number}.scene"]))
+        objects.append(UnlabelledObject(views, place, tensors[f"{number}.scene"]))
     return objects
