@@ -102,4 +102,4 @@ def test_too_little_data_is_refused(fspc, folder, pattern, message):
 
 def test_a_damaged_file_is_named(fspc, folder):
     (folder / "mug" / "1.npy").write_bytes(b"not an array")
-    assert "1.npy" in fspc("train", folder, "-o", "mine.safetensors").err
+    assert "1.npy" in fspc("train", folder, "--steps", 1, "-o", "mine.safetensors").err
