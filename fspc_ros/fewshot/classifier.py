@@ -71,7 +71,7 @@ class FewShotClassifier(Estimator):
         self._fitted: Fitted | None = None
         self._pool = Pool(self.prior)
         self._teaching = threading.RLock()
-        self._refits = Background(self._refit)
+        self._refits = Background(self._refit, imports="sklearn.cluster")
 
     @property
     def classes(self) -> np.ndarray:
