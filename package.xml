@@ -31,6 +31,7 @@
 
   <!-- Ubuntu's Python libraries are too old or missing, so pip installs those of setup.py into a
        virtual environment: see docs/install.md. The launch files need only YAML. -->
+  <exec_depend>libopenblas-dev</exec_depend>
   <exec_depend>python3-venv</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 

@@ -9,7 +9,7 @@ ROOT = Path(__file__).parent
 VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "fspc_ros/__init__.py").read_text())[0]
 
 EXTRAS = {
-    "viewer": ["viser~=1.1", "websockets>=13.1"],
+    "viewer": ["viser==1.1.1", "websockets>=13.1"],
     "fleet": ["cryptography>=3.4", "distributed>=2024.8"],
 }
 EXTRAS["all"] = [name for extra in EXTRAS.values() for name in extra]
