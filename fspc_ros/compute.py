@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numba
 import scipy.linalg  # noqa: F401 (SciPy's own BLAS must be loaded to be found below)
-from threadpoolctl import ThreadpoolController, threadpool_limits
+from threadpoolctl import LibController, ThreadpoolController, threadpool_limits
 
 from fspc_ros.errors import InputError
 
@@ -108,7 +108,15 @@ class _Blas:
 
     def _apply(self) -> None:
         for library, count in zip(self._libraries, self._usual, strict=True):
-            library.set_num_threads(1 if self._users else count)
+            _set_threads(library, 1 if self._users else count)
+
+
+def _set_threads(library: LibController, count: int) -> None:
+    """From any thread. threadpoolctl 3.8 ignores all but the first live one to set OpenBLAS's."""
+    release = getattr(library, "clear_controlling_thread", lambda force: None)
+    release(force=True)
+    library.set_num_threads(count)
+    release(force=False)  # Or the user's own `threadpool_limits` would be ignored from now on.
 
 
 _BLAS = _Blas()

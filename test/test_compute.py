@@ -45,10 +45,24 @@ def test_a_gpu_that_fails_later_leaves_the_work_to_the_cpu(gpu_without_kernels, 
     assert caplog.text.count(NO_KERNELS) == 1
 
 
-def test_blas_gets_its_threads_back_when_the_last_user_is_done():
-    def counts():
-        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+def counts():
+    return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
 
+
+def test_any_thread_can_lower_blas_while_another_holds_a_limit():
+    with threadpool_limits(2), ThreadPoolExecutor(1) as pool:
+        assert pool.submit(one_blas_thread()(counts)).result() == {1}
+        assert counts() == {2}
+
+
+def test_a_users_own_limit_works_after_a_frame_in_another_thread():
+    with threadpool_limits(2), ThreadPoolExecutor(1) as pool:
+        pool.submit(one_blas_thread()(counts)).result()
+        with threadpool_limits(1):
+            assert counts() == {1}
+
+
+def test_blas_gets_its_threads_back_when_the_last_user_is_done():
     with threadpool_limits(2), ThreadPoolExecutor(1) as pool:
         with one_blas_thread():
             assert pool.submit(one_blas_thread()(counts)).result() == {1}

@@ -2,7 +2,6 @@
 
 import gc
 from collections import deque
-from contextlib import ExitStack
 from threading import Lock
 from time import monotonic
 from typing import TYPE_CHECKING, Any
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from rclpy.node import Node
 from std_srvs.srv import SetBool
 
-from fspc_ros.compute import limit_threads, one_blas_thread
+from fspc_ros.compute import limit_threads
 from fspc_ros.config.classifier import ClassifierSettings
 from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.config.node import OutputSettings, ProcessSettings, SensorSettings
@@ -51,10 +50,6 @@ class Recogniser:
         self._node, self._log = node, ThrottledLog(node)
         self._settings = Parameters(node, FIXED_SETTINGS, LIVE_SETTINGS)
         self._settings.on_change = self._reconfigure
-        # For the node's whole life. threadpoolctl 3.8 lets only the first thread that sets
-        # OpenBLAS's count change it, so the worker cannot lower it for a frame.
-        self._blas_limit = ExitStack()
-        self._blas_limit.enter_context(one_blas_thread())
         self._perception = self._make_perception()
         self._viewer: Viewer | None = self._start_viewer()
         self._warm = self._paused = False
@@ -80,7 +75,6 @@ class Recogniser:
         if self._viewer:
             self._viewer.close()
         self._perception.teacher.classifier.close()
-        self._blas_limit.close()
 
     def _process(self, cloud: ReceivedCloud) -> None:
         with self._frame_lock:
