@@ -20,7 +20,7 @@ _TITLE = r"(?:(?:point|pos|position|field|coord)[ _.]?)?{}(?:[ _(\[]+(\w+)[)\]]?
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     delimiter: str | None
     first_line: int  # of the points, counted from 1
     width: int  # cells that a line has at most
@@ -29,7 +29,7 @@ class Layout:
     header: str = ""
 
 
-def find_layout(lines: list[str]) -> Layout:
+def find_layout(lines: list[str]) -> TextLayout:
     """The points start at the first line with three numbers. What is above may name columns."""
     start, delimiter = _first_point(lines)
     table = [[] if _is_comment(line) else cells(line, delimiter) for line in lines]
@@ -46,13 +46,13 @@ def find_layout(lines: list[str]) -> Layout:
             names = {i: t for i, t in enumerate(titles) if i in numeric and t.lower() not in taken}
             names |= {index: axis for axis, (index, _) in axes.items()}
             metres = {axis: unit for axis, (_, unit) in axes.items()}
-            return Layout(delimiter, start + 1, len(titles), names, metres, line.strip(PADDING))
+            return TextLayout(delimiter, start + 1, len(titles), names, metres, line.strip(PADDING))
     for titles in table[:start]:
         if len(titles) == width and all(titles[index] for index in numeric[1:]):
             raise InputError(f"it needs the columns x, y and z, but has: {', '.join(titles)}")
     if _numbers_the_columns(rows):
         numeric, start = [index for index in numeric if rows[0][index]], start + 1
-    return Layout(delimiter, start + 1, width, _customary_names(numeric, rows[-1]), {})
+    return TextLayout(delimiter, start + 1, width, _customary_names(numeric, rows[-1]), {})
 
 
 def cells(line: str, delimiter: str | None) -> list[str]:

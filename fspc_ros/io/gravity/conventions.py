@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fspc_ros.io.cloud import Scan
-from fspc_ros.io.gravity.surfaces import Alignment, Surfaces
+from fspc_ros.io.gravity.surfaces import Surfaces, SurfaceShares
 
 _BODY_FROM_OPTICAL = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # REP 103
 _HALF_ROLL = np.diag([-1.0, -1, 1])  # About the optical axis.
@@ -65,7 +65,7 @@ def _candidates(frame: str, surfaces: Surfaces) -> list[Convention]:
     ]
 
 
-def _explains(convention: Convention, scan: Scan, surfaces: Surfaces, by_tf: Alignment) -> bool:
+def _explains(convention: Convention, scan: Scan, surfaces: Surfaces, by_tf: SurfaceShares) -> bool:
     up = scan.up @ convention.turn
     fit = surfaces.fit(up)
     sideways, _, ahead = convention.optical @ up

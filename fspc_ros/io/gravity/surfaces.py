@@ -15,7 +15,7 @@ _TOLERANCE = math.radians(8)
 _NEAREST, _FARTHEST = 0.1, 1000.0  # Metres along an axis. Some drivers put misses at the origin.
 
 
-class Alignment(NamedTuple):
+class SurfaceShares(NamedTuple):
     """Shares of the flat points."""
 
     floor: float  # level and seen from above, as a table's top is too
@@ -29,11 +29,11 @@ class Surfaces(NamedTuple):
     points: np.ndarray  # (N, 3)
     normals: np.ndarray  # (N, 3), facing the sensor
 
-    def fit(self, up: np.ndarray) -> Alignment:
+    def fit(self, up: np.ndarray) -> SurfaceShares:
         cosines = self.normals @ up
         floor, ceiling = (float(np.mean(side * cosines > math.cos(_TOLERANCE))) for side in (1, -1))
         plumb = float(np.mean(abs(cosines) < math.sin(_TOLERANCE)))
-        return Alignment(floor, ceiling, floor + ceiling + plumb)
+        return SurfaceShares(floor, ceiling, floor + ceiling + plumb)
 
     def prefers(self, up: np.ndarray, other: np.ndarray) -> bool:
         ours, theirs = self.fit(up), self.fit(other)
