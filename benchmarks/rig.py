@@ -22,12 +22,18 @@ from visualization_msgs.msg import MarkerArray
 from benchmarks.inputs import KINDS, WALK_CLOUDS, camera_walk, generator, to_and_fro
 from benchmarks.options import Options
 from benchmarks.timing import Timing, peak_megabytes
+from demo.client import (
+    Client,
+    NodeProcess,
+    diagnostic_values,
+    loopback_environment,
+    transform_message,
+)
 from fspc_ros.errors import FspcError
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.sources import scans
-from fspc_ros.ros.client import Client, NodeProcess, diagnostic_values
-from fspc_ros.ros.output.messages import cloud_message, time_message, transform_message
-from fspc_ros.ros.runtime.dds import loopback_environment, profile_environment
+from fspc_ros.ros.output.messages import cloud_message, time_message
+from fspc_ros.ros.runtime.dds import profile_environment
 
 _STAGES = ("latency", "segment", "describe", "classify", "map", "publish")  # of /diagnostics
 

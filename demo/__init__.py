@@ -1,1 +1,1 @@
-"""`make demo`."""
+"""`make demo`. The benchmarks and the tests use its parts too."""

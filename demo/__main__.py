@@ -14,13 +14,13 @@ from fspc_ros.srv import AddExemplar, FindObjects
 from geometry_msgs.msg import Point, PointStamped
 from std_srvs.srv import SetBool
 
+from demo.client import Client, NodeProcess, diagnostic_values, loopback_environment
 from demo.picture import MapPicture, box_of
 from demo.scene import Thing, write_walk
 from fspc_ros.cli.console import print_table
 from fspc_ros.cli.options import Preset, Topic
 from fspc_ros.errors import FspcError
-from fspc_ros.ros.client import Client, NodeProcess, diagnostic_values
-from fspc_ros.ros.runtime.dds import loopback_environment, profile_environment
+from fspc_ros.ros.runtime.dds import profile_environment
 
 _TAUGHT = ("chair", "table", "trash_can", "plant", "carton")
 _FATES = ("processed", "dropped", "skipped")

@@ -1,7 +1,12 @@
 import shutil
 import signal
+import sys
+from pathlib import Path
 
 import pytest
+
+# For `demo`, which is not installed. Last, so that an installed fspc_ros is the one under test.
+sys.path.append(str(Path(__file__).parents[1]))
 
 # A shell's background job starts with SIGINT ignored, and the processes that tests stop with it
 # would inherit that.

@@ -10,7 +10,8 @@ import pytest
 if not (find_spec("rclpy") and find_spec("fspc_ros.srv")):  # `make test` provides both.
     collect_ignore_glob = ["test_*.py"]
 else:
-    from fspc_ros.ros.runtime.dds import loopback_environment, profile_environment
+    from demo.client import loopback_environment
+    from fspc_ros.ros.runtime.dds import profile_environment
 
     from .harness import Probe
 

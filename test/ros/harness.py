@@ -22,9 +22,9 @@ from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
+from demo.client import Client, NodeProcess, diagnostic_values, transform_message
 from fspc_ros.io.messages.headers import stamp_of
-from fspc_ros.ros.client import Client, NodeProcess, diagnostic_values
-from fspc_ros.ros.output.messages import cloud_message, time_message, transform_message
+from fspc_ros.ros.output.messages import cloud_message, time_message
 
 from . import stage
 

@@ -4,7 +4,7 @@ from threading import Event, get_ident
 
 from std_srvs.srv import Trigger
 
-from fspc_ros.ros.client import Client
+from demo.client import Client
 from fspc_ros.ros.runtime.executors import GroupExecutor, steady_timer
 
 

@@ -9,9 +9,10 @@ from sensor_msgs.msg import Imu
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
+from demo.client import transform_message
 from fspc_ros.geometry.transforms import pose_from
 from fspc_ros.ros.input.locator import STATIC_TF_QOS
-from fspc_ros.ros.output.messages import time_message, transform_message
+from fspc_ros.ros.output.messages import time_message
 
 from . import stage
 from .harness import at, label_at, point_in, xyz_of

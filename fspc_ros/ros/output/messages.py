@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Pose, TransformStamped, Vector3
+from geometry_msgs.msg import Pose, Vector3
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import ColorRGBA, Header
 
@@ -30,15 +30,6 @@ def cloud_message(header: Header, xyz: np.ndarray, **fields: np.ndarray) -> Poin
     data.frombytes(packed.data.data)
     parts = {"fields": [PointField(**field) for field in packed.fields], "data": data}
     return PointCloud2(header=header, **vars(packed) | parts)
-
-
-def transform_message(header: Header, child: str, pose: np.ndarray) -> TransformStamped:
-    """`pose` (4, 4) takes points from `child` to the header's frame."""
-    stamped = TransformStamped(header=header, child_frame_id=child)
-    shift, turn = stamped.transform.translation, stamped.transform.rotation
-    shift.x, shift.y, shift.z = pose[:3, 3].tolist()
-    turn.x, turn.y, turn.z, turn.w = quaternion_of(pose[:3, :3]).tolist()
-    return stamped
 
 
 def box_poses(boxes: Sequence[Box]) -> list[Pose]:

@@ -18,15 +18,3 @@ def profile_environment() -> dict[str, str]:
     if b">fastdds<" in manifest.read_bytes():
         return {"FASTDDS_DEFAULT_PROFILES_FILE": str(config / "fastdds.xml")}
     return {"FASTRTPS_DEFAULT_PROFILES_FILE": str(config / "fastdds2.xml")}
-
-
-def loopback_environment(domain: int) -> dict[str, str]:
-    """Variables that keep DDS on this machine, and apart from any robot."""
-    return {
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
-        # Humble knows only this one, and later releases warn of it.
-        "ROS_LOCALHOST_ONLY": "1" if os.environ.get("ROS_DISTRO") == "humble" else "",
-        "ROS_STATIC_PEERS": "",
-        "ROS_DISCOVERY_SERVER": "",
-        "ROS_DOMAIN_ID": str(domain),
-    }

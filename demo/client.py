@@ -1,5 +1,6 @@
 """Starting the nodes and calling them from a script: for the demo, benchmarks and tests."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -8,16 +9,41 @@ from pathlib import Path
 from time import monotonic, sleep
 from typing import IO, Any, TypeVar
 
+import numpy as np
 import rclpy
 from ament_index_python.packages import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import TransformStamped
 from rclpy.node import Node
+from std_msgs.msg import Header
 
 from fspc_ros.errors import FspcError
+from fspc_ros.geometry.transforms import quaternion_of
 from fspc_ros.ros.runtime.arguments import parameter_arguments
 from fspc_ros.ros.runtime.executors import GroupExecutor
 
 Result = TypeVar("Result")
+
+
+def loopback_environment(domain: int) -> dict[str, str]:
+    """Variables that keep DDS on this machine, and apart from any robot."""
+    return {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        # Humble knows only this one, and later releases warn of it.
+        "ROS_LOCALHOST_ONLY": "1" if os.environ.get("ROS_DISTRO") == "humble" else "",
+        "ROS_STATIC_PEERS": "",
+        "ROS_DISCOVERY_SERVER": "",
+        "ROS_DOMAIN_ID": str(domain),
+    }
+
+
+def transform_message(header: Header, child: str, pose: np.ndarray) -> TransformStamped:
+    """`pose` (4, 4) takes points from `child` to the header's frame."""
+    stamped = TransformStamped(header=header, child_frame_id=child)
+    shift, turn = stamped.transform.translation, stamped.transform.rotation
+    shift.x, shift.y, shift.z = pose[:3, 3].tolist()
+    turn.x, turn.y, turn.z, turn.w = quaternion_of(pose[:3, :3]).tolist()
+    return stamped
 
 
 def diagnostic_values(report: DiagnosticArray) -> dict[str, str]:
