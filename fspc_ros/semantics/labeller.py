@@ -149,7 +149,9 @@ class PointLabeller:
         labeller._method = labeller.learner = learner = labeller._new_learner()
         try:
             learner.restore(tensors, len(labeller.names))
-        except (KeyError, TypeError, RuntimeError) as error:
+        except InputError:  # It names a closer cause.
+            raise
+        except (KeyError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(
                 f"{path} does not fit this release's models: train it again"
             ) from error

@@ -113,6 +113,15 @@ def test_a_network_learns_and_keeps_its_curves(device, monkeypatch):
         assert curves[f"{side} accuracy"][-1] >= curves[f"{side} IoU"][-1] > 0.8
 
 
+def test_a_model_without_its_segmenter_is_refused(labeller, tmp_path):
+    labeller.save(tmp_path / "model")
+    tensors, metadata = load_model(tmp_path / "model", MODEL_KIND)
+    kept = {name: each for name, each in tensors.items() if not name.startswith("segmenter/")}
+    save_model(tmp_path / "model", MODEL_KIND, kept, metadata)
+    with pytest.raises(InputError, match="train it again"):
+        PointLabeller.load(tmp_path / "model")
+
+
 def test_damaged_trees_are_refused(labeller, tmp_path):
     labeller.save(tmp_path / "model")
     tensors, metadata = load_model(tmp_path / "model", MODEL_KIND)
