@@ -7,7 +7,6 @@ default transfer: it gives a function that fits target labels on top of the sour
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numba
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
@@ -23,7 +22,7 @@ from fspc_ros.fewshot.active.suggestions import suggest
 from fspc_ros.fewshot.head import Head
 from fspc_ros.fewshot.prior import Prior
 from fspc_ros.fewshot.support import Support
-from fspc_ros.semantics.methods.forest import Forest
+from fspc_ros.semantics.methods.forest import Forest, fit_in_threads
 
 Generator = np.random.Generator
 TREES = 50
@@ -108,10 +107,8 @@ Fit = Callable[[Support], Predictor]
 
 
 def _fit_forest(support: Support, rng: Generator) -> Forest:
-    forest = RandomForestClassifier(
-        TREES, n_jobs=numba.get_num_threads(), random_state=rng.integers(2**31)
-    )
-    forest.fit(support.features, support.classes, support.weights)
+    forest = RandomForestClassifier(TREES, random_state=rng.integers(2**31))
+    fit_in_threads(forest, support.features, support.classes, support.weights)
     return Forest.of(forest, support.class_count)
 
 

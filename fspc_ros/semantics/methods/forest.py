@@ -1,9 +1,11 @@
 """A scikit-learn forest as plain arrays: saved without pickle, and walked by Numba."""
 
 import math
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
+import numba
 import numpy as np
 
 from fspc_ros.errors import InputError
@@ -79,6 +81,15 @@ class Forest:
 
         share(vote, math.ceil(len(features) / _BATCH_ROWS))
         return votes / np.float32(255 * len(self.roots))
+
+
+def fit_in_threads(
+    forest: Any, features: np.ndarray, labels: np.ndarray, weights: np.ndarray
+) -> Any:
+    """Fit a scikit-learn forest on the threads that we may use."""
+    # Its threads race to reset the process's warning filters, lose them, and warn of the loss.
+    with warnings.catch_warnings(record=True):
+        return forest.set_params(n_jobs=numba.get_num_threads()).fit(features, labels, weights)
 
 
 def _rounded_down(thresholds: np.ndarray) -> np.ndarray:

@@ -6,7 +6,6 @@ sees only the piece and the segmenter's class scores, which carry over to differ
 
 from typing import Any
 
-import numba
 import numpy as np
 
 from fspc_ros.config.segmentation import SegmentationSettings
@@ -18,7 +17,7 @@ from fspc_ros.semantics.augmentation import augmented
 from fspc_ros.semantics.features.piece_features import GENERAL, color_features, shape_features
 from fspc_ros.semantics.features.pieces import Pieces, pieces_of
 from fspc_ros.semantics.methods.color_forests import ColorForests, Samples, fit_forest
-from fspc_ros.semantics.methods.forest import Forest
+from fspc_ros.semantics.methods.forest import Forest, fit_in_threads
 from fspc_ros.semantics.methods.method import TrainingTiles, prefixed, under
 from fspc_ros.semantics.room import Room, scene_scale
 from fspc_ros.semantics.segments import split_tile
@@ -110,12 +109,12 @@ class PatchForest:
     def _grow(self, features: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Any:
         from sklearn.ensemble import ExtraTreesClassifier
 
-        return ExtraTreesClassifier(
+        forest = ExtraTreesClassifier(
             self._settings.trees,
             min_samples_leaf=1 + len(labels) // 3000,
-            n_jobs=numba.get_num_threads(),
             random_state=self._settings.seed,
-        ).fit(features, labels, weights)
+        )
+        return fit_in_threads(forest, features, labels, weights)
 
 
 def _smoothed(probabilities: np.ndarray, pieces: Pieces) -> np.ndarray:

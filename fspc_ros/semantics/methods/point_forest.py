@@ -2,12 +2,12 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
 from fspc_ros.config.semantics import LabellerSettings
 from fspc_ros.semantics.features.point_features import FEATURE_NAMES, point_features
 from fspc_ros.semantics.methods.color_forests import ColorForests, Samples
+from fspc_ros.semantics.methods.forest import fit_in_threads
 from fspc_ros.semantics.methods.method import TrainingTiles
 from fspc_ros.semantics.room import Room
 from fspc_ros.semantics.tiles import VoxelPrediction
@@ -57,10 +57,10 @@ class PointForest:
     def _grow(self, features: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Any:
         from sklearn.ensemble import RandomForestClassifier
 
-        return RandomForestClassifier(
+        forest = RandomForestClassifier(
             self._settings.trees,
             min_samples_leaf=min(3, 1 + len(labels) // 2000),
             max_samples=min(_MOST_SAMPLES_A_TREE, len(labels)),
-            n_jobs=numba.get_num_threads(),
             random_state=self._settings.seed,
-        ).fit(features, labels, weights)
+        )
+        return fit_in_threads(forest, features, labels, weights)
