@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from rclpy.node import Node
 from std_srvs.srv import SetBool
 
-from fspc_ros.compute import limit_threads
+from fspc_ros.compute import limit_threads, one_blas_thread
 from fspc_ros.config.classifier import ClassifierSettings
 from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.config.node import OutputSettings, ProcessSettings, SensorSettings
@@ -81,6 +81,7 @@ class Recogniser:
             if not self._paused:
                 self._recognise(cloud)
 
+    @one_blas_thread()
     def _recognise(self, cloud: ReceivedCloud) -> None:
         start = monotonic()
         scan, stamp = self._sensor.scan(cloud), cloud.message.header.stamp

@@ -4,7 +4,6 @@ import time
 
 from threadpoolctl import threadpool_info
 
-from fspc_ros.compute import one_blas_thread
 from fspc_ros.mapping.perception import Perception
 from fspc_ros.ros.runtime.entry import run
 
@@ -17,10 +16,7 @@ def process(self, scan):
     if scan.frame_id == "faulty":
         raise ZeroDivisionError("a bug in a stage")
     if scan.frame_id == "blas":
-        with one_blas_thread():
-            counts = {
-                each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"
-            }
+        counts = {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
         print(f"BLAS threads: {counts}", flush=True)
     return real_process(self, scan)
 
