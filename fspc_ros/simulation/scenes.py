@@ -56,7 +56,7 @@ def room(rng: Generator, catalogue: Catalogue, purpose: str | None = None) -> Sc
     layout = Layout(shell, rng, catalogue)
     hang_curtains(layout)
     plan.furnish(layout)
-    if rng.random() < 0.35:  # A crowded room: a second round fills what space is left.
+    if rng.random() < 0.5:  # A crowded room: a second round fills what space is left.
         plan.furnish(layout)
     add_odds_and_ends(layout)
     return layout.scene()

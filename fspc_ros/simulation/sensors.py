@@ -26,7 +26,8 @@ def depth_camera(
     """An organised cloud in the optical frame: x right, y down, z ahead."""
     camera = camera or CameraModel.random(rng)
     if pose is None:
-        pose = _camera_pose(scene, rng)
+        poses = [_camera_pose(scene, rng) for _ in range(pick(rng, 1, 3, 3))]
+        pose = max(poses, key=lambda candidate: _things_in_view(scene, candidate))
     height, focal = round(width * camera.aspect), width / 2 / np.tan(camera.field_of_view / 2)
     depth, faces = measure(*render(scene.triangles, pose, focal, width, height), focal, camera, rng)
     intrinsics = np.array([focal, focal, (width - 1) / 2, (height - 1) / 2])
@@ -96,6 +97,12 @@ def fused_scan(
     return scene.capture(xyz @ pose[:3, :3], faces, pose)
 
 
+def _things_in_view(scene: Scene, pose: np.ndarray) -> int:
+    """People and robots seldom stare at the back of a door."""
+    depth, faces = render(scene.triangles, pose, 28, 32, 24)
+    return int((np.bincount(scene.instances[faces[np.isfinite(depth)]]) >= 4).sum())
+
+
 def _camera_pose(scene: Scene, rng: Generator) -> np.ndarray:
     """Aimed near a target, from the first viewpoint that is not right on top of it."""
     target, eyes = pick(rng, *scene.targets), rng.permutation(scene.viewpoints)
@@ -104,7 +111,11 @@ def _camera_pose(scene: Scene, rng: Generator) -> np.ndarray:
         return look_at(eyes[0], target, roll)
     away = np.linalg.norm((eyes - target)[:, :2], axis=1)
     eye = eyes[np.minimum(away, rng.uniform(1, 2.5)).argmax()]
-    if rng.random() < 0.2:  # Close up, as over a desk.
+    if rng.random() < 0.4:  # Across the room, as somebody who walks in looks.
+        eye = np.append(eyes[away[:4].argmax(), :2], rng.uniform(1, 1.6))
+        x, y = (target - eye)[:2]
+        return look(eye, np.arctan2(y, x) + rng.normal(0, 0.2), rng.uniform(-0.45, 0), roll)
+    if rng.random() < 0.3:  # Close up, as over a desk.
         reach = min(1, rng.uniform(0.3, 1.2) / (np.linalg.norm((eye - target)[:2]) + 1e-6))
         eye = np.append(
             (target + reach * (eye - target))[:2], min(target[2] + rng.uniform(0.3, 0.9), 1.9)

@@ -48,12 +48,12 @@ def examples_of(
 ) -> list[Example]:
     """One new room or tabletop, as several sensors see it."""
     rng, catalogue = np.random.default_rng(seed), _catalogue(meshes)
-    if rng.random() < 0.4:
+    if rng.random() < 0.3:
         scene = scenes.tabletop(rng, catalogue)
         captures = [("tabletop", _depth_frame(scene, rng)) for _ in range(3)]
     else:
         scene = scenes.room(rng, catalogue)
-        captures = [("room", _depth_frame(scene, rng)) for _ in range(3)]
+        captures = [("room", _depth_frame(scene, rng)) for _ in range(7)]
         points = int(rng.choice([35_000, 50_000, 50_000, 100_000]))
         captures.append(("room", sensors.fused_scan(scene, rng, points=points)))
         if rng.random() < 0.5:

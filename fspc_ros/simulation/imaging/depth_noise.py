@@ -32,6 +32,8 @@ class CameraModel:
     # Surfaces steeper than this tangent of the angle of incidence return nothing.
     steepest: float = 7
     holes: float = 0.01
+    # The driver smooths over this many pixels, and then drops the ramps that this leaves at edges.
+    smoothing: float = 0
 
     @classmethod
     def random(cls, rng: Generator) -> "CameraModel":
@@ -53,6 +55,7 @@ class CameraModel:
             flying=rng.uniform(0, 0.6) if stereo else rng.uniform(0, 0.06),
             steepest=rng.uniform(4, 12),
             holes=pick(rng, 0, 0, log_uniform(rng, 0.002, 0.05)),
+            smoothing=pick(rng, 0, 0, rng.uniform(0.8, 3)),
         )
 
 
@@ -84,6 +87,9 @@ def measure(
     nearness += camera.noise * _speckle(rng, shape, camera.noise_grain * pixel)
     nearness += camera.waviness * _speckle(rng, shape, 30 * pixel)
     nearness = np.rint(nearness / camera.step) * camera.step
+    if camera.smoothing:
+        nearness = ndimage.gaussian_filter(nearness, camera.smoothing * pixel, truncate=2.5)
+        lost |= np.hypot(*np.gradient(nearness)) * focal > camera.steepest * nearness
     if camera.holes:
         blobs = _speckle(rng, shape, 25 * pixel) + 0.3 * _speckle(rng, shape, 4 * pixel)
         lost |= blobs > np.quantile(blobs[::4, ::4], 1 - camera.holes)

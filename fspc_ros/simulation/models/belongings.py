@@ -1,5 +1,7 @@
 """What people bring into a room, and people."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.random import Generator
 
@@ -67,6 +69,12 @@ def television(rng: Generator) -> Mesh:
     width = rng.uniform(0.7, 1.5)
     flat = box(width, rng.uniform(0.04, 0.1), width * 0.58, z=0.06)
     return join(flat, box(width * 0.4, 0.2, 0.02), box(0.1, 0.04, 0.1))
+
+
+def tube_television(rng: Generator) -> Mesh:
+    width = rng.uniform(0.4, 0.85)
+    front = cushion(width, 0.2, width * 0.82, squareness=0.9)
+    return join(front, cushion(width * 0.75, width * 0.7, width * 0.65, y=width * 0.3))
 
 
 def laptop(rng: Generator) -> Mesh:
@@ -192,10 +200,27 @@ def person(rng: Generator) -> Mesh:
         hand = elbow - 0.36 * np.array([0, np.sin(bend), np.cos(bend)])
         arm = rod([(side * 0.19 * girth, 0, 1.43), elbow, hand], 0.043 * girth, 8)
         parts += [leg, arm, cushion(0.1, 0.26, 0.08, x * 1.2, y - 0.05)]
-    return join(*parts) * rng.uniform(0.85, 1.1)
+    return crumpled(join(*parts), rng, 0.012, 0.3) * rng.uniform(0.85, 1.1)
 
 
-MAKERS = {
+def seated_person(rng: Generator) -> Mesh:
+    """Without the seat, which is an object of its own."""
+    girth, lean = rng.uniform((0.9, -0.2), (1.35, 0.45))
+    upper = [
+        cushion(0.38 * girth, 0.24 * girth, 0.62, squareness=0.4),
+        cushion(0.16, 0.2, 0.26, z=0.6, squareness=0.1),
+    ]
+    lower = []
+    for side in (-1, 1):
+        x, knee = side * 0.19 * girth, side * rng.uniform(0.08, 0.2)
+        hand = (side * rng.uniform(0.05, 0.25), -0.38, rng.uniform(0.15, 0.45))
+        upper.append(rod([(x, 0, 0.53), (x * 1.3, -0.08, 0.25), hand], 0.043 * girth, 8))
+        foot = (knee, rng.uniform(-0.6, -0.3), 0.05)
+        lower.append(rod([(side * 0.1, 0, 0.52), (knee, -0.42, 0.52), foot], 0.07 * girth, 8))
+    return crumpled(join(moved(turned(join(*upper), lean), z=0.45), *lower), rng, 0.012, 0.3)
+
+
+MAKERS: dict[str, tuple[Callable[[Generator], Mesh], ...]] = {
     "lamp": (table_lamp, desk_lamp),
     **{
         maker.__name__: (maker,)
@@ -221,3 +246,5 @@ MAKERS = {
         )
     },
 }
+MAKERS["television"] += (television, television, tube_television)
+MAKERS["person"] += (person, seated_person)

@@ -6,10 +6,12 @@ from numpy.random import Generator
 from fspc_ros.simulation.mesh import (
     Mesh,
     box,
+    crumpled,
     cushion,
     cylinder,
     fourfold,
     join,
+    lathe,
     mirrored,
     moved,
     pick,
@@ -56,6 +58,14 @@ def round_table(rng: Generator) -> Mesh:
     )
     table = join(cylinder(radius, 0.03, z=height - 0.025, sides=24), base)
     return scaled(table, pick(rng, 1, 1, rng.uniform(1.2, 2)))
+
+
+def covered_table(rng: Generator) -> Mesh:
+    width, depth, height = rng.uniform((0.8, 0.7, 0.71), (2.2, 1.1, 0.78))
+    hem = rng.uniform(0.12, 0.6)
+    cloth = lathe([(1.04, height - hem), (1, height), (0, height)], 40, pick(rng, 0, 0.9, 0.9))
+    frame = legs(rng, width * 0.65, depth * 0.65, height - 0.02, 0.08)
+    return join(crumpled(scaled(cloth, width / 2, depth / 2), rng, 0.004, 0.2), frame)
 
 
 def coffee_table(rng: Generator) -> Mesh:
@@ -149,7 +159,17 @@ def night_stand(rng: Generator) -> Mesh:
 
 
 def counter(rng: Generator) -> Mesh:
-    width, depth, height = rng.uniform((0.9, 0.55, 0.84), (3.2, 0.68, 0.94))
+    return _counter(rng, *rng.uniform((0.9, 0.55, 0.84), (3.2, 0.68, 0.94)))
+
+
+def corner_counter(rng: Generator) -> Mesh:
+    width, depth, height, length = rng.uniform((1.4, 0.55, 0.86, 0.6), (3, 0.66, 0.94, 1.8))
+    wing = turned(_counter(rng, length, depth, height), z=-np.pi / 2)
+    wing = moved(wing, (width - depth) / 2, -(depth + length) / 2)
+    return join(_counter(rng, width, depth, height), scaled(wing, pick(rng, -1, 1)))
+
+
+def _counter(rng: Generator, width: float, depth: float, height: float) -> Mesh:
     body = carcass(rng, width, depth - 0.05, height - 0.04, pick(rng, 1, 2), round(width / 0.5))
     splash = box(width, 0.02, rng.uniform(0.01, 0.15), 0, depth / 2 - 0.01, height)
     return join(body, box(width, depth, 0.04, z=height - 0.04), splash)
@@ -183,6 +203,16 @@ def bookshelf(rng: Generator) -> Mesh:
                 moved(run, z=z + 0.025) for run in _books(rng, width, depth, levels[1] - 0.07)
             ]
     return join(*parts)
+
+
+def open_shelves(rng: Generator) -> Mesh:
+    """Empty compartments, which a room fills with things of their own."""
+    width, depth, height = rng.uniform((0.6, 0.28, 0.6), (2.4, 0.45, 2.2))
+    levels = np.linspace(0.04, height - 0.03, round(height / rng.uniform(0.33, 0.48)) + 1)
+    sides = np.linspace(-width / 2, width / 2, round(width / rng.uniform(0.38, 0.9)) + 1)
+    back = [box(width, 0.01, height, y=depth / 2)] * (rng.random() < 0.7)
+    boards = (box(width, depth, 0.03, z=z) for z in levels)
+    return join(*boards, *(box(0.03, depth, height, x) for x in sides), *back)
 
 
 def rack(rng: Generator) -> Mesh:
@@ -219,7 +249,7 @@ def partition(rng: Generator) -> Mesh:
 
 
 MAKERS = {
-    "table": (dining_table, dining_table, meeting_table, round_table),
+    "table": (dining_table, dining_table, meeting_table, round_table, covered_table),
     "coffee_table": (coffee_table,),
     "desk": (desk, desk, corner_desk),
     "cabinet": (low_cabinet, filing_cabinet),
@@ -227,8 +257,8 @@ MAKERS = {
     "wall_cabinet": (wall_cabinet,),
     "dresser": (dresser,),
     "night_stand": (night_stand,),
-    "counter": (counter,),
-    "bookshelf": (bookshelf,),
+    "counter": (counter, counter, corner_counter),
+    "bookshelf": (bookshelf, bookshelf, open_shelves),
     "rack": (rack,),
     "wall_shelf": (wall_shelf,),
     "cart": (cart,),

@@ -13,9 +13,11 @@ from fspc_ros.simulation.mesh import (
     fourfold,
     join,
     lathe,
+    log_uniform,
     mirrored,
     moved,
     pick,
+    ripples,
     rod,
     sheet,
     turned,
@@ -98,6 +100,13 @@ def dining_chair(rng: Generator) -> Mesh:
     if rng.random() < 0.35:
         parts.append(_arms(rng, width, depth, seat))
     return join(*parts)
+
+
+def high_backed_chair(rng: Generator) -> Mesh:
+    width, depth, seat, height = rng.uniform((0.42, 0.42, 0.44, 0.45), (0.56, 0.55, 0.52, 0.72))
+    back = turned(_padded_back(rng, width, height), x=-rng.uniform(0, 0.2))
+    base = pick(rng, *[legs(rng, width, depth, seat - 0.05)] * 3, box(width, depth, seat - 0.05))
+    return join(_seat(rng, width, depth, seat), moved(back, 0, depth / 2 - 0.03, seat - 0.06), base)
 
 
 def office_chair(rng: Generator) -> Mesh:
@@ -211,6 +220,40 @@ def corner_sofa(rng: Generator) -> Mesh:
     return _upholstered(rng, pick(rng, 3, 4), corner=True)
 
 
+def _plump(rng: Generator, seats: int) -> Mesh:
+    """Overstuffed and sagging."""
+    size = np.append(rng.uniform(0.95, 1.12, 2), rng.uniform(1, 1.15))
+    return crumpled(_upholstered(rng, seats) * size, rng, rng.uniform(0.012, 0.03), 0.55)
+
+
+def plump_armchair(rng: Generator) -> Mesh:
+    return _plump(rng, 1)
+
+
+def plump_sofa(rng: Generator) -> Mesh:
+    return _plump(rng, pick(rng, 2, 3, 3))
+
+
+def _bedstead_end(rng: Generator, width: float, height: float) -> Mesh:
+    if rng.random() < 0.65:
+        return box(width, 0.06, height)
+    slats = (box(0.04, 0.03, height, x) for x in np.arange(-width / 2, width / 2, 0.13))
+    posts = mirrored(box(0.07, 0.07, height + rng.uniform(0, 0.3), width / 2))
+    return join(posts, box(width, 0.05, 0.08, z=height - 0.08), *slats)
+
+
+def _duvet(rng: Generator, width: float, length: float, top: float) -> Mesh:
+    """From smooth to thrown back in heaps, and hanging over three sides."""
+    x, y = np.meshgrid(np.linspace(-1.3, 1.3, 30), np.linspace(-1.3, rng.uniform(0.3, 0.95), 28))
+    over = np.maximum(np.maximum(np.abs(x), -y) - 1, 0) / 0.3
+    z = top + 0.04 - over * top * rng.uniform(0.3, 1)
+    x, y = (np.clip(1.04 * along, -1.04, 1.04) + 0.04 * along * over for along in (x, y))
+    grid = np.dstack([x * width / 2, y * length / 2, z])
+    folds = ripples(grid, rng, rng.uniform(0.35, 0.9)) * log_uniform(rng, 0.006, 0.07)
+    folds[..., 2] = np.abs(folds[..., 2])
+    return crumpled(sheet(grid + folds * (0.5, 0.5, 1)), rng, rng.uniform(0.002, 0.012), 0.2)
+
+
 def bed(rng: Generator) -> Mesh:
     width, length, top, lift = rng.uniform((0.9, 1.9, 0.4, 0), (1.95, 2.15, 0.7, 0.2))
     parts = [
@@ -219,28 +262,20 @@ def bed(rng: Generator) -> Mesh:
         cushion(width, length, 0.25, z=top - 0.25, squareness=0.9),
     ]
     if rng.random() < 0.8:
-        parts.append(box(width + 0.05, 0.06, top + rng.uniform(0.15, 0.7), y=length / 2))
+        parts.append(moved(_bedstead_end(rng, width, top + rng.uniform(0.15, 0.8)), y=length / 2))
     if rng.random() < 0.3:
-        parts.append(box(width + 0.05, 0.05, top + rng.uniform(0, 0.25), y=-length / 2))
-    if rng.random() < 0.7:
-        x, y = np.meshgrid(np.linspace(-1, 1, 16), np.linspace(-1, rng.uniform(0.3, 0.9), 16))
-        hanging = (np.abs(x) == 1) | (y == -1)
-        z = top + 0.04 - rng.uniform(0.15, 0.35) * hanging
-        x, y = np.clip(x * 1.15, -1, 1) + 0.06 * x, np.maximum(y * 1.1, -1) + 0.03 * y
-        cover = sheet(np.dstack([x * width / 2, y * length / 2, z]))
-        parts.append(crumpled(cover, rng, rng.uniform(0.005, 0.03), 0.5))
-    if rng.random() < 0.7:
-        head = turned(cushion(0.62, 0.42, 0.16, squareness=0.5), rng.uniform(0, 0.9))
-        parts.append(mirrored(moved(head, width / 4 * (width > 1.25), length / 2 - 0.28, top)))
+        parts.append(moved(_bedstead_end(rng, width, top + rng.uniform(0, 0.3)), y=-length * 0.54))
+    if rng.random() < 0.88:
+        parts.append(_duvet(rng, width, length, top))
     return join(*parts)
 
 
 MAKERS = {
-    "chair": (dining_chair, dining_chair, office_chair, office_chair, tub_chair),
-    "armchair": (armchair,),
+    "chair": (*[dining_chair] * 3, office_chair, office_chair, high_backed_chair, tub_chair),
+    "armchair": (armchair, plump_armchair),
     "stool": (stool,),
     "ottoman": (ottoman,),
     "bench": (bench,),
-    "sofa": (sofa, sofa, corner_sofa),
+    "sofa": (sofa, sofa, plump_sofa, plump_sofa, corner_sofa),
     "bed": (bed,),
 }

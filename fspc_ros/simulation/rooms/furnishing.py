@@ -14,6 +14,7 @@ from fspc_ros.simulation.rooms.groups import (
     chair_rows,
     litter,
     lounge,
+    made_bed,
     row,
     some,
     somewhere,
@@ -54,6 +55,21 @@ def _meeting_room(room: Layout) -> None:
             row(room, ("cabinet", "table"), 2, DESK_THINGS)
 
 
+def _classroom(room: Layout) -> None:
+    rng, table, chair = room.rng, room.model("table"), room.model("chair")
+    table = table.stretched(*np.minimum(1, rng.uniform((0.6, 0.5), (1.6, 0.8)) / table.size[:2]), 1)
+    pitch = table.size[:2] + rng.uniform((0.02, 0.7), (0.8, 1.1))
+    for cell in np.ndindex(*((room.shell.size - 1.5) // pitch).astype(int)):
+        at = np.append((np.array(cell) + 0.5) * pitch + 0.7, 0)
+        if rng.random() < 0.8 and (placed := room.put(table, at, rng.normal(0, 0.05))):
+            for along in (-0.5, 0.5) if table.size[0] > 1.1 else (0,):
+                room.push_up_to(placed, chair, 0, along)
+            litter(room, placed, DESK_THINGS, 0.7)
+    room.against_wall("board", 0.9)
+    for _ in some(room, 1, 3):
+        row(room, ("bookshelf", "cabinet", "counter", "wardrobe"), 3, STORED_THINGS)
+
+
 def _living_room(room: Layout) -> None:
     for _ in some(room, 1, 2):
         lounge(room)
@@ -66,15 +82,8 @@ def _living_room(room: Layout) -> None:
 
 def _bedroom(room: Layout) -> None:
     rng = room.rng
-    for _ in range(pick(rng, 1, 1, 1, 2)):
-        if bed := room.against_wall("bed"):
-            stand = room.model("night_stand")
-            for _ in some(room, 0, 3):
-                litter(
-                    room, room.beside(bed, stand, rng.uniform(0, 0.12)), ("lamp", "lamp", "book"), 6
-                )
-                room.on(bed, "pillow", (rng.uniform(-0.9, 0.9), 0.75), rng.normal(0, 0.2))
-            litter(room, bed, ("clothes", "bag", "pillow", "laptop"), 0.4)
+    if not any(placed.model.kind == "bed" for placed in room.placed) or rng.random() < 0.3:
+        made_bed(room)
     for _ in some(room, 1, 3):
         row(room, ("wardrobe", "dresser", "cabinet", "bookshelf", "armchair"), 2, HOME_THINGS)
     for group in (workplace, television):
@@ -84,15 +93,17 @@ def _bedroom(room: Layout) -> None:
 
 def _kitchen(room: Layout) -> None:
     rng = room.rng
-    for _ in some(room, 1, 2):
+    for _ in some(room, 2, 3):
         if counter := room.against_wall("counter"):
             hung = room.model("wall_cabinet")
             hung = hung.stretched(counter.model.size[0] / hung.size[0], 1, 1)
             back = (counter.model.size[1] - hung.size[1]) / 2
             room.put(hung, counter.offset(0, back, rng.uniform(1.35, 1.55)), counter.heading)
-            litter(room, counter, KITCHEN_THINGS, 4)
+            litter(room, counter, KITCHEN_THINGS, 5)
             for kind in rng.permutation(("fridge", "stove", "washer", "trash_can"))[:2]:
                 room.beside(counter, str(kind), rng.uniform(0, 0.05))
+    if rng.random() < 0.25:
+        litter(room, room.anywhere("counter", aligned=True), KITCHEN_THINGS)
     row(room, ("fridge", "cabinet", "rack", "trash_can"), 3, KITCHEN_THINGS)
     if rng.random() < 0.7:
         table_with_chairs(room, KITCHEN_THINGS)
@@ -169,14 +180,15 @@ class Purpose:
 
 
 PURPOSES = {
-    "office": Purpose(_office, 0.25, (3.2, 2.5), (6.8, 4.8)),
-    "meeting_room": Purpose(_meeting_room, 0.12, (4, 3.2), (9, 7)),
-    "living_room": Purpose(_living_room, 0.13, (3.8, 3), (7.5, 6)),
-    "bedroom": Purpose(_bedroom, 0.15, (3.2, 3), (6, 5)),
-    "kitchen": Purpose(_kitchen, 0.1, (3, 2.4), (6, 5)),
-    "bathroom": Purpose(_bathroom, 0.07, (2, 1.7), (3.8, 3), most_doors=1),
-    "hallway": Purpose(_hallway, 0.04, (5, 1.4), (13, 3), most_doors=6),
-    "store_room": Purpose(_store_room, 0.07, (2.8, 2.2), (8, 6)),
-    "open_plan": Purpose(_open_plan, 0.07, (7, 6), (14, 11), most_doors=4),
+    "office": Purpose(_office, 0.2, (3.2, 2.5), (6.8, 4.8)),
+    "meeting_room": Purpose(_meeting_room, 0.09, (4, 3.2), (9, 7)),
+    "classroom": Purpose(_classroom, 0.04, (5, 4.5), (8, 7)),
+    "living_room": Purpose(_living_room, 0.16, (3.8, 3), (7.5, 6)),
+    "bedroom": Purpose(_bedroom, 0.17, (3.2, 3), (6, 5)),
+    "kitchen": Purpose(_kitchen, 0.12, (3, 2.4), (6, 5)),
+    "bathroom": Purpose(_bathroom, 0.08, (2, 1.7), (3.8, 3), most_doors=1),
+    "hallway": Purpose(_hallway, 0.03, (5, 1.4), (13, 3), most_doors=6),
+    "store_room": Purpose(_store_room, 0.06, (2.8, 2.2), (8, 6)),
+    "open_plan": Purpose(_open_plan, 0.05, (7, 6), (14, 11), most_doors=4),
     "fitted": Purpose(_fitted, 0, (3.2, 3), (7, 6)),  # only when asked for
 }

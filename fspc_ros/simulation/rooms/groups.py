@@ -52,8 +52,10 @@ def litter(
     if anchor is None:
         return
     rng, area = room.rng, min(anchor.model.size[0] * anchor.model.size[1], 2.5)
-    for _ in range(rng.poisson(per_square_metre * area * rng.uniform(0, 2))):
-        odd = rng.random() < 0.2
+    if anchor.model.style == "open_shelves":
+        area *= 2 + 3 * anchor.model.size[2]
+    for _ in range(rng.poisson(per_square_metre * area * rng.uniform(0, 3))):
+        odd = rng.random() < 0.3
         thing = room.on(
             anchor,
             room.catalogue.oddity(rng, log_uniform(rng, 0.12, 0.5)) if odd else pick(rng, *kinds),
@@ -67,7 +69,7 @@ def row(room: Layout, kinds: Sequence[str], most: int, things: Sequence[str], z:
     rng = room.rng
     last = room.against_wall(pick(rng, *kinds), z)
     for _ in some(room, 1, most):
-        if last is None or last.model.size[2] + z < 1.5 or rng.random() < 0.4:
+        if last is None or last.model.size[2] + z < 1.5 or rng.random() < 0.7:
             litter(room, last, things)
         if last is None or rng.random() < 1 / most:
             return
@@ -153,12 +155,10 @@ def lounge(room: Layout) -> None:
     sofa = room.against_wall("sofa") if rng.random() < 0.75 else room.anywhere("sofa", aligned=True)
     if sofa is None:
         return
-    for _ in some(room, 0, 3):
-        room.on(
-            sofa,
-            pick(rng, "pillow", "pillow", "pillow", "clothes", "bag"),
-            (rng.uniform(-0.8, 0.8), -0.3),
-        )
+    width, depth, _ = sofa.model.size
+    for x in rng.permutation((-1, 1, -0.5, 0.5, 0))[: pick(rng, 0, 1, 2, 3, 4)]:
+        thing = pick(rng, *["pillow"] * 5, "clothes", "bag")
+        room.sink_into(sofa, thing, x * (width / 2 - 0.42), depth / 2 - rng.uniform(0.42, 0.55))
     low = room.model(pick(rng, "coffee_table", "coffee_table", "ottoman"))
     ahead = (sofa.model.size[1] + low.size[1]) / 2 + rng.uniform(0.1, 0.55)
     if table := room.put(low, sofa.offset(rng.normal(0, 0.15), -ahead), sofa.heading):
@@ -172,20 +172,42 @@ def lounge(room: Layout) -> None:
                 )
     for _ in some(room, 0, 2):
         extra = room.beside(sofa, pick(rng, "night_stand", "floor_lamp", "plant", "armchair"), 0.04)
+        if extra and extra.model.kind == "night_stand" and rng.random() < 0.6:
+            room.on(extra, "lamp")
         litter(room, extra, HOME_THINGS)
+
+
+def made_bed(room: Layout) -> None:
+    """With pillows, whatever was dropped on it, and night stands."""
+    rng, bed = room.rng, room.against_wall("bed")
+    if bed is None:
+        return
+    (width, length, _), stand = bed.model.size, room.model("night_stand")
+    for line in range(pick(rng, 0, 1, 1, 1, 2)):
+        for x in (-width / 5, width / 5) if width > 1.4 else (0,):
+            room.sink_into(bed, "pillow", x + rng.normal(0, 0.05), length / 2 - 0.3 - 0.22 * line)
+    for _ in range(pick(rng, 0, 0, 1, 2, 4)):
+        thing = pick(rng, "clothes", "clothes", "bag", "pillow", "laptop", "carton")
+        room.sink_into(bed, thing, *rng.uniform(-0.3, 0.3, 2) * (width, length))
+    for _ in some(room, 0, 3):
+        if placed := room.beside(bed, stand, rng.uniform(0, 0.12)):
+            if rng.random() < 0.6:
+                room.on(placed, "lamp", (0, 0.3))
+            litter(room, placed, HOME_THINGS, 5)
 
 
 def television(room: Layout) -> None:
     if room.rng.random() < 0.3:
         room.against_wall("television", room.rng.uniform(0.9, 1.3))
     elif stand := room.against_wall(pick(room.rng, "cabinet", "dresser", "coffee_table")):
-        room.on(stand, "television", (0, 0.3), 0)
+        room.on(stand, "television", (0, 0.3), room.rng.normal(0, 0.15))
+        litter(room, stand, HOME_THINGS)
 
 
 def add_odds_and_ends(room: Layout) -> None:
     """What any room may hold."""
     rng, shell = room.rng, room.shell
-    for _ in some(room, 1, 2 + int(shell.size.prod() / 5)):
+    for _ in some(room, 1, 3 + int(shell.size.prod() / 3)):
         odd = rng.random() < 0.25
         thing = (
             room.catalogue.oddity(rng, log_uniform(rng, 0.3, 1.5))
@@ -202,15 +224,28 @@ def add_odds_and_ends(room: Layout) -> None:
             somewhere(room, thing, 0.67)
     for _ in some(room, 0, 3):
         room.against_wall("picture", rng.uniform(1.1, 1.6))
-    if rng.random() < 0.2:
+    for _ in some(room, 0, 2):
+        hung = room.catalogue.oddity(rng, rng.uniform(0.2, 0.7))
+        thin = hung.stretched(1, min(1, rng.uniform(0.06, 0.2) / max(hung.size[1], 0.01)), 1)
+        room.against_wall(pick(rng, thin, thin, "towel", "wall_shelf"), rng.uniform(0.9, 1.7))
+    if rng.random() < 0.3:
         stack(room)
     if rng.random() < 0.25:
         room.against_wall("radiator", 0.12)
-    if rng.random() < 0.15:
-        room.anywhere("person")
+    for _ in range(pick(rng, 0, 0, 0, 1, 1, 2)):
+        _add_person(room)
     light = room.model("ceiling_light")
     for _ in some(room, 0, 2 * (shell.has_ceiling and shell.height - light.size[2] > 1.95)):
         room.anywhere(light, aligned=True, z=shell.height - light.size[2])
+
+
+def _add_person(room: Layout) -> None:
+    person = room.model("person")
+    if person.style != "seated_person":
+        room.anywhere(person)
+    elif seats := [p for p in room.placed if p.model.kind in ("chair", "armchair", "sofa")]:
+        seat = pick(room.rng, *seats)
+        room.add(person, seat.offset(0, -0.17), seat.heading)
 
 
 def hang_curtains(room: Layout) -> None:

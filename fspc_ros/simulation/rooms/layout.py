@@ -157,6 +157,14 @@ class Layout:
                 return placed
         return None
 
+    def sink_into(self, anchor: Placed, what: Model | str, x: float, y: float) -> Placed | None:
+        """On something soft, at (x, y) in its frame. What lies there already gives way."""
+        height = height_below(anchor.model.triangles, x, y - 0.1, anchor.model.size[2] + 0.1)
+        if not 0.2 < height < 0.85:
+            return None
+        heading = anchor.heading + self.rng.normal(0, 0.25)
+        return self.add(self.model(what), anchor.offset(x, y, height - 0.03), heading)
+
     def under(self, table: Placed, what: Model | str) -> Placed | None:
         model = self.model(what)
         slack = np.maximum(table.model.size[:2] - model.size[:2] - 0.15, 0) / 2
