@@ -1,7 +1,8 @@
 """The learned part of the segmenter: a graph network for each round, and one that finds up."""
 
+import zlib
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -100,6 +101,12 @@ class SegmenterNet(Network):
         inherited = [0] + [plan.width for plan in ROUNDS[:-1]]
         self.rounds = Layers(map(RoundNet, ROUNDS, inherited))
         self.up = mlp(UP_FEATURES, 96, 96, 1, batch_norm=False)
+
+    @cached_property
+    def id(self) -> int:
+        """Tells these weights from others. It is small enough for a float32 to hold."""
+        weights = sorted((self.weights or {}).items())
+        return 1 + zlib.crc32(b"".join(value.tobytes() for _, value in weights)) % 2**23
 
 
 @cache

@@ -11,7 +11,7 @@ from fspc_ros.networks.probabilities import sigmoid, softmax
 from fspc_ros.segmentation.graph import Graph, graph_of
 from fspc_ros.segmentation.merging import merge_groups
 from fspc_ros.segmentation.network import ROUNDS, Round, SegmenterNet
-from fspc_ros.segmentation.parts import AREA, AT_BORDER, Parts, merged
+from fspc_ros.segmentation.parts import AREA, Parts, merged
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,6 @@ class PartScores(NamedTuple):
     part_of_patch: np.ndarray
     structure: np.ndarray  # (P, len(Structure))
     wholeness: np.ndarray  # (P,)
-    at_border: np.ndarray  # (P,): 1 for a part that lies all along the border of a view
     states: Sequence[tuple[np.ndarray, np.ndarray]]  # each round's, and the row of each patch
 
 
@@ -64,6 +63,5 @@ def assemble(network: SegmenterNet, assembly: Assembly) -> PartScores:
         assembly.part_of_patch,
         softmax(output.structure),
         sigmoid(output.wholeness),
-        assembly.parts.sums[:, AT_BORDER] / assembly.parts.sums[:, AREA] / 4,
         states,
     )

@@ -47,6 +47,7 @@ class Sample:
     is_view: bool  # seen by one sensor at the origin
     voxels: Voxels  # in metres, like `points`
     surface: Surface  # of those voxels, in scene units
+    unit: float  # metres to a scene unit
 
 
 def sample_cloud(
@@ -78,7 +79,7 @@ def sample_cloud(
     ):
         voxels, sizes = without_fog(voxels, sizes, unit)
         surface = surface_of(voxels.centres / f32(unit), sizes)
-    return Sample(points, origin, is_view, voxels, surface)
+    return Sample(points, origin, is_view, voxels, surface, unit)
 
 
 @kernel

@@ -20,12 +20,9 @@ from fspc_ros.segmentation.patches import Patches, grow_patches
 from fspc_ros.segmentation.rounds import Assembly, PartScores, assemble
 from fspc_ros.segmentation.sampling import Sample, sample_cloud
 
-_LEAST_WHOLENESS = 0.2  # below it, a part is most likely a scrap of something larger
-_MOST_AT_BORDER = 0.4
+_LEAST_WHOLENESS = 0.45  # below it, a part is most likely a scrap of something larger
 _ROLL_PENALTY = 1.0  # in logits: most cameras are upright
-_NOTHING = PartScores(
-    np.empty(0, np.int32), np.empty((0, len(Structure))), np.empty(0), np.empty(0), ()
-)
+_NOTHING = PartScores(np.empty(0, np.int32), np.empty((0, len(Structure))), np.empty(0), ())
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +35,7 @@ class Segmentation:
     part_of_voxel: np.ndarray
     part_scores: PartScores
     object_of_part: np.ndarray
+    network_id: int
 
     @property
     def up(self) -> np.ndarray:
@@ -97,7 +95,9 @@ class Segmenter:
             part_scores = assemble(self._network, Assembly.of_patches(parts, flags))
         part_of_voxel = look_up(part_scores.part_of_patch, patches.of_voxel)
         objects = self._number_objects(sample, part_scores, part_of_voxel)
-        return Segmentation(sample, upright, patches.of_voxel, part_of_voxel, part_scores, objects)
+        return Segmentation(
+            sample, upright, patches.of_voxel, part_of_voxel, part_scores, objects, self._network.id
+        )
 
     def _find_up(self, patches: Patches, flags: np.ndarray) -> np.ndarray:
         if not len(patches.areas):
@@ -112,13 +112,10 @@ class Segmenter:
         self, sample: Sample, part_scores: PartScores, part_of_voxel: np.ndarray
     ) -> np.ndarray:
         voxels = np.bincount(part_of_voxel + 1, minlength=len(part_scores.wholeness) + 1)[1:]
-        # Too little shows of a sliver at the edge of an image to box or to name it.
-        is_sliver = (part_scores.at_border > _MOST_AT_BORDER) & (voxels < 0.05 * voxels.sum())
         is_object = (
             (part_scores.structure[:, Structure.OBJECT] > 0.5)
             & (part_scores.wholeness > _LEAST_WHOLENESS)
             & (voxels >= self.settings.min_voxels)
-            & ~(is_sliver & (self.settings.preset != "lidar"))
         )
         if is_object.any():
             surface, parts = sample.surface, len(is_object)

@@ -22,7 +22,7 @@ from fspc_ros.training.loop import train
 from fspc_ros.training.segmenter_scenes import Example, examples_of
 from fspc_ros.training.segmenter_targets import Pack, pack_of, round_loss
 
-_BATCH = 48  # examples; a scene gives about four
+_BATCH = 48  # examples; a scene gives about seven
 _FEATURE_NOISE = 0.05  # so that nothing hangs on a detail that only the simulator gets just so
 _HELD_OUT = 0.03
 _UP_TOLERANCE = 4.0  # degrees
@@ -40,7 +40,14 @@ class Course(NamedTuple):
 
 
 # Scans of several rooms are costly to make and to learn from, so they get a short second course.
-COURSES = (Course(3500, 5000, 5e-3, 0.0), Course(450, 500, 6e-4, 0.6))
+COURSES = (
+    Course(3500, 5000, 5e-3, 0.0),
+    Course(450, 500, 6e-4, 0.6),
+    Course(900, 600, 1.5e-3, 0.08),
+)
+# The weights from before the last course keep this share. On real frames and scans the blend does
+# better than either end (Wortsman et al., 2022).
+_EARLIER_SHARE = 0.4
 
 
 def train_shipped_segmenter(
@@ -54,8 +61,13 @@ def train_shipped_segmenter(
         examples = simulate_examples(course, meshes, seed + number)
         if number == 0:
             figures["up_right"] = _train_up(network.up.to(device), examples, course, device, seed)
+        earlier = weights_of(network)
         figures |= train_rounds(network, examples, course, device, seed)
-    save_model(path, "segmenter", weights_of(network), {"effort": effort, "seed": seed, **figures})
+    weights = {
+        name: last + _EARLIER_SHARE * (earlier[name] - last)
+        for name, last in weights_of(network).items()
+    }
+    save_model(path, "segmenter", weights, {"effort": effort, "seed": seed, **figures})
     return figures
 
 

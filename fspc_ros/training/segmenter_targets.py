@@ -78,7 +78,9 @@ def _graph_and_targets(example: Example, plan: Round) -> tuple[np.ndarray, ...]:
 
 def round_loss(output: RoundOutput, kinds: Tensor, pack: Pack, is_last: bool) -> Tensor:
     structure = cross_entropy(output.structure.float(), pack.structure.float(), reduction="none")
-    structure = structure + 0.15 * cross_entropy(kinds, pack.kinds, reduction="none")
+    structure = structure + (0.6 if is_last else 0.25) * cross_entropy(
+        kinds, pack.kinds, reduction="none"
+    )
     whole = _binary_loss(output.wholeness, pack.whole)
     parts = _weighted_mean(structure + whole * (2.0 if is_last else 0.5), pack.part_weights)
     links = _weighted_mean(_binary_loss(output.affinity, pack.same), pack.link_weights)

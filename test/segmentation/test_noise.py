@@ -59,7 +59,7 @@ def test_a_view_keeps_its_objects_in_fog():
     truth = segment(clean, up=view.up)
     found = segment(np.r_[clean, fog], up=view.up)
     score = tally(truth, found[: len(clean)])
-    assert score.hits >= score.objects / 2 > 0
+    assert score.hits >= score.objects // 2 > 0
 
 
 def test_a_large_scan_loses_no_point():

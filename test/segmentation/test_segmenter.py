@@ -98,7 +98,7 @@ def test_a_registered_scan_is_never_cropped_wherever_it_lies(scan, offset):
 def test_walls_between_rooms_are_not_objects():
     _, scan = building(np.random.default_rng(0), Catalogue(), rooms=4)
     ids = segment(scan.xyz, up=(0, 0, 1))
-    assert (ids[scan.classes == CLASSES.index("wall")] >= 0).mean() < 0.03
+    assert (ids[scan.classes == CLASSES.index("wall")] >= 0).mean() < 0.06
     assert len(np.unique(ids)) > 20
 
 

@@ -57,7 +57,8 @@ def _meeting_room(room: Layout) -> None:
 
 def _classroom(room: Layout) -> None:
     rng, table, chair = room.rng, room.model("table"), room.model("chair")
-    table = table.stretched(*np.minimum(1, rng.uniform((0.6, 0.5), (1.6, 0.8)) / table.size[:2]), 1)
+    x, y = np.minimum(1, rng.uniform((0.6, 0.5), (1.6, 0.8)) / table.size[:2])
+    table = table.stretched(x, y, 1)
     pitch = table.size[:2] + rng.uniform((0.02, 0.7), (0.8, 1.1))
     for cell in np.ndindex(*((room.shell.size - 1.5) // pitch).astype(int)):
         at = np.append((np.array(cell) + 0.5) * pitch + 0.7, 0)

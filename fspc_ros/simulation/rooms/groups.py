@@ -227,7 +227,8 @@ def add_odds_and_ends(room: Layout) -> None:
     for _ in some(room, 0, 2):
         hung = room.catalogue.oddity(rng, rng.uniform(0.2, 0.7))
         thin = hung.stretched(1, min(1, rng.uniform(0.06, 0.2) / max(hung.size[1], 0.01)), 1)
-        room.against_wall(pick(rng, thin, thin, "towel", "wall_shelf"), rng.uniform(0.9, 1.7))
+        choices: tuple[Model | str, ...] = thin, thin, "towel", "wall_shelf"
+        room.against_wall(choices[rng.integers(4)], rng.uniform(0.9, 1.7))
     if rng.random() < 0.3:
         stack(room)
     if rng.random() < 0.25:
