@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from demo.bag_writer import write_bag
 from fspc_ros.geometry.transforms import transform
-from fspc_ros.io.bags.writer import write_bag
 from fspc_ros.io.cloud import Scan
 from fspc_ros.simulation.demo import walk
 from fspc_ros.simulation.labels import CLASSES

@@ -15,6 +15,7 @@ from .fewshot.classifier import FewShotClassifier as FewShotClassifier
 from .fewshot.labels import UNKNOWN as UNKNOWN
 from .fewshot.prediction import Assignment as Assignment
 from .fewshot.prediction import Embedding as Embedding
+from .fewshot.prediction import Hypothesis as Hypothesis
 from .fewshot.teacher import Teacher as Teacher
 from .geometry.boxes import Box as Box
 from .io.cloud import Cloud as Cloud

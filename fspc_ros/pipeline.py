@@ -1,32 +1,33 @@
 """From a cloud to labelled objects: segment, describe, classify."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from time import perf_counter
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fspc_ros.compute import one_blas_thread
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.classifier import FewShotClassifier
-from fspc_ros.geometry.boxes import Box
+from fspc_ros.fewshot.prediction import Hypothesis
 from fspc_ros.geometry.transforms import transform
-from fspc_ros.segmentation.cutouts import cut_out, cut_out_all
+from fspc_ros.segmentation.cutouts import Cutout, cut_out, cut_out_all
 from fspc_ros.segmentation.sampling import SCENE_UNIT
 from fspc_ros.segmentation.segmenter import Segmenter
 
 
 @dataclass(frozen=True, eq=False)
-class Detection:
-    """`points` stand upright, as `fit` wants them, and so are not in the frame of `box`."""
+class Detection(Cutout):
+    """A classifier takes it wherever it takes an object's cloud, and then sees more.
 
+    `points` stand upright and near the origin, and so are not in the frame of `box`.
+    """
+
+    features: np.ndarray
     label: str
     score: float  # 0 to 1
-    box: Box  # in the cloud's frame
-    indices: np.ndarray  # into xyz.reshape(-1, 3)
-    points: np.ndarray  # what is described and taught: up to 1,024, z up and near the origin
-    features: np.ndarray
-    pose: np.ndarray = field(default_factory=lambda: np.eye(4))  # from `points` to the cloud
+    hypotheses: tuple[Hypothesis, ...]  # the best guess first, also if the label is unknown
 
     @property
     def cloud_points(self) -> np.ndarray:
@@ -40,6 +41,7 @@ class Frame:
     up: np.ndarray  # in the cloud's frame
     kept_points: int  # finite, in range and not on the robot
     seconds: dict[str, float]  # by stage
+    min_score: float = 0.0  # below which the detections' labels became unknown
 
 
 class Pipeline:
@@ -62,29 +64,37 @@ class Pipeline:
 
     def process(self, xyz: ArrayLike, up: ArrayLike | None = None) -> list[Detection]:
         """`xyz` is (N, 3) or (H, W, 3) in metres, and may hold NaN. `up` is in the same frame."""
-        return self.analyse(xyz, up).detections
+        return self.analyse(xyz, up, jointly=True).detections
 
-    def analyse(self, xyz: ArrayLike, up: ArrayLike | None = None) -> Frame:
-        """`process`, with what diagnostics need."""
+    @one_blas_thread()
+    def analyse(self, xyz: ArrayLike, up: ArrayLike | None = None, jointly: bool = False) -> Frame:
+        """`process`, with what diagnostics need. See `FewShotClassifier.assign` for `jointly`."""
         start = perf_counter()
         segmentation = self.segmenter.split(xyz, up)
         cutouts = cut_out_all(segmentation)
         segmented = perf_counter()
-        features = self.classifier.describe([cutout.points for cutout in cutouts])
+        features = self.classifier.describe(cutouts)
         described = perf_counter()
-        named = self.classifier.assign(features)
+        named = self.classifier.assign(features, jointly)
+        rows = zip(cutouts, features, named.labels, named.scores, named.hypotheses(), strict=True)
         detections = [
-            Detection(str(label), float(score), cut.box, cut.indices, cut.points, feature, cut.pose)
-            for label, score, cut, feature in zip(
-                named.labels, named.scores, cutouts, features, strict=True
+            Detection(
+                **vars(cut), features=row, label=str(label), score=float(p), hypotheses=ranked
             )
+            for cut, row, label, p, ranked in rows
         ]
         seconds = {
             "segment": segmented - start,
             "describe": described - segmented,
             "classify": perf_counter() - described,
         }
-        return Frame(detections, segmentation.up, segmentation.kept_points, seconds)
+        return Frame(
+            detections,
+            segmentation.up,
+            segmentation.kept_points,
+            seconds,
+            self.classifier.min_score or 0.0,
+        )
 
     def warm_up(self) -> None:
         """Load or compile every kernel, so that the first real cloud is as quick as the rest."""

@@ -1,4 +1,4 @@
-"""A frame on the CPU loads neither torch nor scikit-learn: each costs a second and much memory."""
+"""A frame on the CPU loads no torch, and an empty bank no scikit-learn: each costs a second."""
 
 import subprocess
 import sys
@@ -48,6 +48,8 @@ def test_the_first_frame_loads_no_heavy_library(name, tmp_path):
     if name == "node":
         pytest.importorskip("rclpy")
     np.save(tmp_path / "view.npy", next(walk()).xyz)
-    check = "assert not {'torch', 'sklearn'} & set(sys.modules)"
+    # Once something is taught, scikit-learn clusters it.
+    heavy = {"torch", "sklearn"} if name == "node" else {"torch"}
+    check = f"assert not {heavy} & set(sys.modules)"
     program = f"import sys\nimport numpy as np\n{PROGRAMS[name]}\n{check}"
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)

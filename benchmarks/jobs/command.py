@@ -12,7 +12,7 @@ from benchmarks.inputs import KINDS, camera_walk, filled_bank, objects, played
 from benchmarks.options import Options
 from benchmarks.report import Row
 from benchmarks.timing import timed_fspc, timed_python
-from fspc_ros.io.bags.writer import write_bag
+from demo.bag_writer import write_bag
 from fspc_ros.io.files import write_cloud
 
 

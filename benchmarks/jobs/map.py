@@ -11,7 +11,9 @@ from benchmarks.report import Row
 from benchmarks.timing import timed
 from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.config.segmentation import SegmentationSettings
+from fspc_ros.fewshot.prediction import Hypothesis
 from fspc_ros.geometry.boxes import fit_box
+from fspc_ros.geometry.observation import no_surroundings
 from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping.mapper import Mapper, warm_up_mapping
 from fspc_ros.pipeline import Detection, Frame
@@ -57,7 +59,19 @@ def _recording(count: int) -> list[tuple[Scan, Frame]]:
             rows = np.flatnonzero(ids == number)
             points = upright[rng.choice(rows, 1024)]
             seen = fit_box(points + pose[:3, 3]).transformed(np.linalg.inv(pose))
-            detections.append(Detection("carton", 0.9, seen, rows, points, np.zeros(160, "f4")))
+            guess = Hypothesis("carton", 0.9)
+            detections.append(
+                Detection(
+                    points,
+                    no_surroundings(),
+                    rows,
+                    seen,
+                    np.eye(4),
+                    np.zeros(160, "f4"),
+                    *guess,
+                    (guess,),
+                )
+            )
         scan = Scan(capture.xyz, frame_id="camera", pose=pose, fixed_frame="map")
         frames.append((scan, Frame(detections, capture.up, len(ids), {})))
     return frames

@@ -46,6 +46,9 @@ class RecognitionOptions(InputOptions):
         str | None, name("A bag's z-up TF frame.  [default: map, odom or world]")
     ] = None
     bank: options.BankFile = None
+    min_score: Annotated[
+        float, typer.Option(min=0, max=1, help="Below this score, an object is unknown.")
+    ] = 0.5
     model: options.Model = None
     device: options.Device = "auto"
 

@@ -28,7 +28,14 @@ class ClassifierSettings(Settings):
         default=True, description="Whether an object's metric size helps to name it."
     )
     reject_unknown: bool = Field(
-        default=True, description="Answer 'unknown' for an object unlike anything taught."
+        default=True,
+        description="Answer 'unknown' below min_score. False: always name the best guess.",
+    )
+    min_score: float = Field(
+        default=0.5,
+        ge=0.0,
+        le=1.0,
+        description="An object is 'unknown' unless its label has at least this chance to be right.",
     )
     device: str = Field(
         default="auto",

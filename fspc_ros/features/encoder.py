@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -13,9 +13,11 @@ import numpy as np
 
 from fspc_ros import __version__
 from fspc_ros.compute import one_blas_thread, pick_device
+from fspc_ros.features.categories import Categories, even_odds, load_categories
 from fspc_ros.features.model import SHIPPED, EncoderModel, Reference, load_encoder
 from fspc_ros.features.sampling import pack
 from fspc_ros.features.size import SIZE_COLUMNS, size_code
+from fspc_ros.geometry.observation import SURROUNDINGS
 from fspc_ros.geometry.sharing import share
 
 _BATCH = 256  # Objects prepared at once, which bounds the memory of a long list.
@@ -25,87 +27,124 @@ _log = logging.getLogger(__name__)
 class Encoder:
     """Describes objects with the shipped model, or one from `fspc train`. Any thread may call.
 
+    Features are an object's shape, its likeness to categories, and its size. The category layers
+    were trained on top of the shipped PointNet, so another goes without them.
     `fingerprint` changes whenever the features would, so that caches of them can be dropped.
     """
 
-    def __init__(self, model: str | Path | None = None, device: str = "auto") -> None:
+    def __init__(
+        self,
+        model: str | Path | None = None,
+        device: str = "auto",
+        categories: Categories | None = None,
+    ) -> None:
         path = Path(model).expanduser() if model else SHIPPED
         modified = path.stat().st_mtime_ns if path.is_file() else 0
-        loaded = _loaded(path.resolve(), modified)
-        self._model, self._reference, self.fingerprint = loaded
-        self.dimension = self._model.dimension + SIZE_COLUMNS
+        self._model, self._reference, self.checksum = _loaded(path.resolve(), modified)
+        categories = categories or load_categories()
+        self._categories = categories if categories.pointnet == self.checksum else None
+        self._category_columns = categories.dimension if self._categories else 0
+        # The release counts too, as the inputs and the size code are not in the files.
+        self.fingerprint = f"{self.checksum}-{categories.checksum}-{__version__}"
+        self.dimension = self._model.dimension + self._category_columns + SIZE_COLUMNS
         self.size_columns = SIZE_COLUMNS
         self.device = pick_device(device)
         self._halved: Any = None  # The model on the GPU.
 
-    def encode(self, clouds: Sequence[np.ndarray], use_size: bool = True) -> np.ndarray:
+    def encode(
+        self,
+        clouds: Sequence[np.ndarray],
+        use_size: bool = True,
+        surroundings: np.ndarray | None = None,
+    ) -> np.ndarray:
         """Features (N, dimension) float32 of clouds (n, 3) in metres with z up.
 
         Non-finite points are ignored, and a cloud with no other raises `InputError`. The last
-        `size_columns` hold the metric size. Without `use_size` they are 0, and scale is ignored.
+        `size_columns` hold the metric size. Without `use_size`, only shape counts.
         """
+        if surroundings is None:
+            surroundings = np.zeros((len(clouds), SURROUNDINGS), np.float32)
         features = np.empty((len(clouds), self.dimension), np.float32)
         for start in range(0, len(clouds), _BATCH):
-            stop = min(start + _BATCH, len(clouds))
-            parts = _parts(start, stop, self._model.architecture.cpu_batch)
-            found = None if self.device == "cpu" else self._on_gpu(clouds, parts, use_size)
-            features[start:stop] = self._on_cpu(clouds, parts, use_size) if found is None else found
+            rows = slice(start, start + _BATCH)
+            shapes, sizes = self.unprojected(clouds[rows], use_size, start)
+            features[rows] = self.projected(shapes, sizes, surroundings[rows], use_size)
+        return features
+
+    @one_blas_thread()
+    def unprojected(
+        self, clouds: Sequence[np.ndarray], use_size: bool, first: int = 0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The PointNet's own features, and the log sizes. Errors number the clouds from `first`."""
+        parts, on_cpu = (
+            _parts(len(clouds), self._model.architecture.cpu_batch),
+            self.device == "cpu",
+        )
+
+        def work(piece: int) -> tuple[np.ndarray, np.ndarray]:
+            part = parts[piece]
+            inputs, sizes = self._model.architecture.prepare(
+                *pack(clouds[part], first + part.start)
+            )
+            return (self._model.unprojected(inputs, sizes, use_size) if on_cpu else inputs), sizes
+
+        values, sizes = map(np.concatenate, zip(*share(work, len(parts)), strict=True))
+        return (values if on_cpu else self._on_gpu(values, sizes, use_size)), sizes
+
+    @one_blas_thread()
+    def projected(
+        self, shapes: np.ndarray, sizes: np.ndarray, surroundings: np.ndarray, use_size: bool
+    ) -> np.ndarray:
+        """The features, from what `unprojected` gives."""
+        features = self._joined(self._model.projected(shapes, use_size), sizes, use_size)
+        if self._categories and use_size:
+            likeness = self._categories.features(shapes, sizes, surroundings)
+            features[:, self._model.dimension : -SIZE_COLUMNS] = likeness
         return features
 
     def reference(self, use_size: bool = True) -> tuple[np.ndarray, np.ndarray]:
         """Features (M, dimension) and classes (M,) of objects that were not trained on."""
+        if self._categories and use_size:
+            return self._categories.reference, self._categories.reference_classes
         stored = self._reference
-        return _with_size(stored.shapes[int(use_size)], stored.sizes, use_size), stored.classes
+        return self._joined(stored.shapes[int(use_size)], stored.sizes, use_size), stored.classes
 
-    def _prepared(self, clouds: Sequence[np.ndarray], part: slice) -> tuple[np.ndarray, np.ndarray]:
-        return self._model.architecture.prepare(*pack(clouds[part], part.start))
+    def even_odds(self, use_size: bool) -> Callable[[np.ndarray], np.ndarray] | None:
+        """For `Prior`. It has been measured only with the categories."""
+        columns = slice(self._model.dimension, -SIZE_COLUMNS)
+        if self._categories and use_size:
+            return lambda features: even_odds(features[:, columns])
+        return None
 
-    @one_blas_thread()
-    def _on_cpu(
-        self, clouds: Sequence[np.ndarray], parts: list[slice], use_size: bool
-    ) -> np.ndarray:
-        def describe(piece: int) -> np.ndarray:
-            inputs, sizes = self._prepared(clouds, parts[piece])
-            return _with_size(self._model(inputs, sizes, use_size), sizes, use_size)
+    def _joined(self, shapes: np.ndarray, sizes: np.ndarray, use_size: bool) -> np.ndarray:
+        likeness = np.zeros((len(shapes), self._category_columns), np.float32)
+        return np.hstack([shapes, likeness, size_code(sizes) * np.float32(use_size)])
 
-        return np.concatenate(share(describe, len(parts)))
-
-    def _on_gpu(
-        self, clouds: Sequence[np.ndarray], parts: list[slice], use_size: bool
-    ) -> np.ndarray | None:
-        """None if the GPU fails, after which this encoder stays on the CPU."""
+    def _on_gpu(self, inputs: np.ndarray, sizes: np.ndarray, use_size: bool) -> np.ndarray:
+        """If the GPU fails, this encoder stays on the CPU."""
         import torch
 
-        prepared = share(lambda piece: self._prepared(clouds, parts[piece]), len(parts))
-        inputs, sizes = map(np.concatenate, zip(*prepared, strict=True))
         device = self.device
         try:
             model = self._halved = self._halved or _in_half_precision(self._model, device)
             with torch.inference_mode():
                 sent = (torch.from_numpy(array).to(device).half() for array in (inputs, sizes))
-                shapes = model(*sent, use_size).cpu()
+                return model.unprojected(*sent, use_size).float().cpu().numpy()
         except RuntimeError as error:
             reason = str(error).partition("\n")[0]
             _log.warning("Describing objects on the CPU from now on, as the GPU failed: %s", reason)
             self.device, self._halved = "cpu", None
-            return None
-        return _with_size(shapes.numpy(), sizes, use_size)
+            return self._model.unprojected(inputs, sizes, use_size)
 
 
-def _parts(start: int, stop: int, most: int) -> list[slice]:
+def _parts(count: int, most: int) -> list[slice]:
     """Even pieces for two cores."""
-    count = stop - start
     pieces = min(count, 2 * math.ceil(count / most / 2))
-    ends = (start + count * i // pieces for i in range(pieces + 1))
+    ends = (count * i // pieces for i in range(pieces + 1))
     return [slice(first, last) for first, last in pairwise(ends)]
 
 
-def _with_size(shapes: np.ndarray, sizes: np.ndarray, use_size: bool) -> np.ndarray:
-    return np.hstack([shapes, size_code(sizes) * np.float32(use_size)])
-
-
 def _in_half_precision(model: EncoderModel, device: str) -> Any:
-    """The projection stays in float32, as it magnifies small differences."""
     from fspc_ros.networks.trainable import fold_batch_norm, trainable
 
     module = trainable(model)
@@ -116,8 +155,6 @@ def _in_half_precision(model: EncoderModel, device: str) -> Any:
 
 @lru_cache(maxsize=4)
 def _loaded(path: Path, _modified: int) -> tuple[EncoderModel, Reference, str]:
-    """The model, its references, and its fingerprint."""
+    """The model, its references, and its checksum."""
     model, reference = load_encoder(path)
-    # The release counts too, as the inputs and the size code are not in the file.
-    digest = hashlib.sha256(__version__.encode() + path.read_bytes())
-    return model, reference, digest.hexdigest()[:16]
+    return model, reference, hashlib.sha256(path.read_bytes()).hexdigest()[:16]

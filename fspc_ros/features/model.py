@@ -65,7 +65,10 @@ class EncoderModel(Network):
 
     def forward(self, inputs: Values, sizes: Values, use_size: bool) -> Values:
         """Shape features (B, dimension), about the origin and of length 1 on average."""
-        centred = self.unprojected(inputs, sizes, use_size) - self.centre[int(use_size)]
+        return self.projected(self.unprojected(inputs, sizes, use_size), use_size)
+
+    def projected(self, features: Values, use_size: bool) -> Values:
+        centred = features - self.centre[int(use_size)]
         projection = self.projection[int(use_size)]
         return centred @ projection if self.architecture.whitened else centred * projection
 

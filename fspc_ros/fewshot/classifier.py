@@ -14,7 +14,13 @@ from fspc_ros.features.encoder import Encoder
 from fspc_ros.fewshot.active.adaptation import transfer
 from fspc_ros.fewshot.active.suggestions import suggest
 from fspc_ros.fewshot.background import Background
-from fspc_ros.fewshot.clouds import has_shape, object_points, teachable_points
+from fspc_ros.fewshot.clouds import (
+    Thing,
+    has_shape,
+    object_points,
+    surroundings_of,
+    teachable_points,
+)
 from fspc_ros.fewshot.embedding.layout import Layout
 from fspc_ros.fewshot.embedding.pool import Pool
 from fspc_ros.fewshot.embedding.tsne import tsne
@@ -25,17 +31,20 @@ from fspc_ros.fewshot.labels import UNKNOWN, label_key
 from fspc_ros.fewshot.prediction import Assignment, Embedding
 from fspc_ros.fewshot.prior import Prior
 from fspc_ros.fewshot.support import Support
-from fspc_ros.fewshot.training_set import TrainingSet
+from fspc_ros.fewshot.training_set import TrainingSet, Variants
+from fspc_ros.fewshot.variants import variants_of
+from fspc_ros.geometry.observation import Observation
 
 __all__ = ["UNKNOWN", "Assignment", "Embedding", "FewShotClassifier"]
 
-JOINT_BATCH = 16  # objects, from which `predict` maps them together with the exemplars
+JOINT_BATCH = 48  # objects, from which `predict` maps them together with the exemplars
 _MOST_JOINT = 1500  # the rest of a batch is placed among a sample of this many
 _PRIORS: dict[str, Prior] = {}  # by fingerprint
+_Learnt = tuple[str, TrainingSet | None, np.ndarray, Layout | None]
 
 
 class FewShotClassifier(Estimator):
-    """Names objects from a few exemplars. A cloud is (n, 3) in metres, with z up.
+    """Names objects from a few exemplars. Each is a detection, or a cloud (n, 3) with z up.
 
     Until it is fitted, everything is unknown. Any thread may call, also while another teaches.
     Each call on clouds has a twin on the features that `describe` gives.
@@ -49,6 +58,7 @@ class FewShotClassifier(Estimator):
         reject_unknown: bool = True,
         device: str = "auto",
         *,
+        min_score: float = 0.5,
         encoder: Encoder | None = None,
         study: StudySettings | None = None,
     ) -> None:
@@ -57,6 +67,7 @@ class FewShotClassifier(Estimator):
             method=method,
             use_size=use_size,
             reject_unknown=reject_unknown,
+            min_score=min_score,
             device=device,
         )
         self._arguments = {name: value for name, value in locals().items() if name != "self"}
@@ -66,12 +77,15 @@ class FewShotClassifier(Estimator):
         self.fingerprint = f"{self.encoder.fingerprint}:{'sized' if use_size else 'unsized'}"
         self.revision = 0  # grows whenever labels may have changed
         if self.fingerprint not in _PRIORS:
-            _PRIORS[self.fingerprint] = Prior.of(*self.encoder.reference(use_size))
+            prior = Prior.of(*self.encoder.reference(use_size))
+            _PRIORS[self.fingerprint] = replace(prior, even_odds=self.encoder.even_odds(use_size))
         self.prior = _PRIORS[self.fingerprint]
+        self.min_score = min_score if reject_unknown else None
         self._fitted: Fitted | None = None
-        self._pool = Pool(self.prior)
+        self._pool = Pool(self.dimension)
+        self._shown: Layout | None = None  # by `embedding`, where the method keeps none
         self._teaching = threading.RLock()
-        self._refits = Background(self._refit, imports="sklearn.cluster")
+        self._refits = Background(self._refit_in_background, imports="sklearn.cluster")
 
     @property
     def classes(self) -> np.ndarray:
@@ -83,37 +97,42 @@ class FewShotClassifier(Estimator):
         """scikit-learn's name for `classes`: the columns of `predict_proba`."""
         return _plain(self.classes)
 
-    def fit(self, clouds: Sequence[np.ndarray], labels: Any) -> "FewShotClassifier":
+    def fit(self, clouds: Sequence[Thing], labels: Any) -> "FewShotClassifier":
         """Learn these exemplars, in the place of any earlier ones."""
-        return self.fit_features(self.describe([teachable_points(c) for c in clouds]), labels)
+        exemplars = [Observation(teachable_points(each), surroundings_of(each)) for each in clouds]
+        return self.fit_features(
+            self.describe(exemplars),
+            labels,
+            variants=lambda rows: self.describe_variants([exemplars[row] for row in rows]),
+        )
 
-    def predict(self, clouds: Sequence[np.ndarray]) -> np.ndarray:
+    def predict(self, clouds: Sequence[Thing]) -> np.ndarray:
         """Labels, `unknown` where rejected. The objects of a large batch affect each other."""
         return self.predict_features(self.describe(clouds))
 
-    def predict_proba(self, clouds: Sequence[np.ndarray]) -> np.ndarray:
+    def predict_proba(self, clouds: Sequence[Thing]) -> np.ndarray:
         """(N, classes): each class's probability, given that the object is of one of them."""
         return self.predict_proba_features(self.describe(clouds))
 
-    def score(self, clouds: Sequence[np.ndarray], labels: Any) -> float:
+    def score(self, clouds: Sequence[Thing], labels: Any) -> float:
         """The share of the objects that `predict` names rightly."""
         return self.score_features(self.describe(clouds), labels)
 
-    def score_samples(self, clouds: Sequence[np.ndarray]) -> np.ndarray:
+    def score_samples(self, clouds: Sequence[Thing]) -> np.ndarray:
         """The chance that each object is of some taught class."""
         return self.score_samples_features(self.describe(clouds))
 
     def suggest(
-        self, clouds: Sequence[np.ndarray], count: int, strategy: Strategy = "auto"
+        self, clouds: Sequence[Thing], count: int, strategy: Strategy = "auto"
     ) -> np.ndarray:
         """The indices of the objects most worth labelling, best first."""
         return self.suggest_features(self.describe(clouds), count, strategy)
 
-    def observe(self, clouds: Sequence[np.ndarray]) -> "FewShotClassifier":
+    def observe(self, clouds: Sequence[Thing]) -> "FewShotClassifier":
         """Keep unlabelled objects in the map, where they vote from now on. Blocks for the refit."""
         return self.observe_features(self.describe(clouds))
 
-    def adapt(self, clouds: Sequence[np.ndarray], method: Transfer = "auto") -> "FewShotClassifier":
+    def adapt(self, clouds: Sequence[Thing], method: Transfer = "auto") -> "FewShotClassifier":
         """Learn from unlabelled objects of a new sensor or place, instead of any earlier such."""
         return self.adapt_features(self.describe(clouds), method)
 
@@ -124,42 +143,51 @@ class FewShotClassifier(Estimator):
                 self._learn(replace(training, model_labelled=training.taught.take(slice(0))))
         return self
 
-    def describe(self, clouds: Sequence[np.ndarray]) -> np.ndarray:
+    def describe(self, clouds: Sequence[Thing]) -> np.ndarray:
         """(N, D) features. A cloud without a shape gets zeros, which are always unknown."""
         objects = {
             i: p for i, cloud in enumerate(clouds) if (p := object_points(cloud)) is not None
         }
         features = np.zeros((len(clouds), self.dimension), np.float32)
         if objects:
-            encoded = self.encoder.encode(list(objects.values()), self.settings.use_size)
-            features[list(objects)] = encoded
+            around = np.array([surroundings_of(clouds[i]) for i in objects])
+            features[list(objects)] = self.encoder.encode(
+                list(objects.values()), self.settings.use_size, around
+            )
         return features
 
+    def describe_variants(self, exemplars: Sequence[Observation]) -> tuple[np.ndarray, np.ndarray]:
+        """Each variant's exemplar and its features. They depend on metric size."""
+        made = [variants_of(each) if self.settings.use_size else [] for each in exemplars]
+        features = self.describe([variant for group in made for variant in group])
+        owners = np.repeat(np.arange(len(made)), [len(group) for group in made])
+        return owners[has_shape(features)], features[has_shape(features)]
+
     def fit_features(
-        self, features: np.ndarray, labels: Any, kinds: Any = None
+        self, features: np.ndarray, labels: Any, kinds: Any = None, variants: Variants | None = None
     ) -> "FewShotClassifier":
-        """`kinds` gives each row's `Kind`, if not all are taught."""
+        """`kinds` gives each row's `Kind`, if not all are taught. `variants` need the clouds."""
         features = self._checked(features)
         if not has_shape(features).all():
             raise InputError("an exemplar's features are all zero: its cloud had no shape")
-        self._learn(TrainingSet.of(features.copy(), labels, kinds))
+        self._learn(TrainingSet.of(features.copy(), labels, kinds, variants))
         return self
 
     def assign(self, features: np.ndarray, jointly: bool = False) -> Assignment:
-        """Place each object in the kept map, or else map the batch `jointly`. Changes no state."""
+        """Place each object in the kept map, or else map a large batch `jointly`. Keeps nothing."""
         fitted, features = self._fitted, self._checked(features)
         if fitted is None:
             return Assignment.unknown(len(features))
         shaped = has_shape(features)
         if self.settings.method == "paper" and len(features):
-            scores = fitted.scores_as_published(features, self._pool.seen, self.study)
+            scores = fitted.scores_as_published(features, self._pool.features, self.study)
         elif self.settings.method == "auto" and jointly and shaped.sum() >= JOINT_BATCH:
             batch = np.random.default_rng(0).permutation(np.flatnonzero(shaped))[:_MOST_JOINT]
-            points = self.prior.project(np.concatenate([features[batch], self._pool.seen]))
-            scores = fitted.mapped_with(points).scores(features)
+            together = fitted.among(np.concatenate([features[batch], self._pool.features]))
+            scores = together.scores(features)
         else:
             scores = fitted.scores(features)
-        return Assignment.of(scores, fitted.training.names, shaped, self.settings.reject_unknown)
+        return Assignment.of(scores, fitted.training.names, shaped, self.min_score)
 
     def predict_features(self, features: np.ndarray) -> np.ndarray:
         labels = self.assign(features, jointly=True).labels
@@ -189,15 +217,11 @@ class FewShotClassifier(Estimator):
     def observe_features(self, features: np.ndarray) -> "FewShotClassifier":
         self._remember(features)
         with self._teaching:
-            self._refit()
-            self._adopt(self._fitted)
+            self._adopt(self._embedded(self._fitted))
         return self
 
     def observe_in_background(self, features: np.ndarray) -> None:
-        """For a live loop: the map is refitted in the background, and no label changes by that.
-
-        The new map's clusters count from the next teaching on.
-        """
+        """For a live loop: it returns at once, and the objects count a few seconds later."""
         self._remember(features)
         self._refits.request()
 
@@ -217,20 +241,27 @@ class FewShotClassifier(Estimator):
         return rows, training.names[carried.classes]
 
     def embedding(self) -> Embedding:
-        """The kept map, with what has been taught and seen since its last refit placed in it."""
-        fitted, features = self._fitted, self._pool.seen
+        """The kept map, with what has been observed since its last refit placed in it."""
+        fitted, features = self._fitted, self._pool.features
         labels, taught = self.assign(features).labels, np.zeros(len(features), bool)
         if fitted:
             anchors = fitted.head.anchors
             features = np.concatenate([anchors.features, features])
             labels = np.concatenate([fitted.training.names[anchors.classes], labels])
             taught = np.concatenate([anchors.weights >= 1, taught])
-        return Embedding(*self._pool.locate(features), labels, taught)
+        points = self.prior.project(features)
+        if fitted and fitted.layout:
+            return Embedding(*fitted.layout.locate(points), labels, taught)
+        shown = self._shown
+        if shown is None or not np.array_equal(shown.points, points):
+            shown = Layout.of(points, shown)
+            self._shown = shown if len(points) else None
+        return Embedding(shown.positions, shown.clusters, labels, taught)
 
     def warm_up(self) -> None:
         """Load the kernels now: Numba holds the GIL to do so, which would stall a frame loop."""
         points = self.prior.project(np.eye(8, self.dimension, dtype=np.float32))
-        tsne(points)  # Not DBSCAN, whose import can wait until the first results are out.
+        tsne(points)  # Not DBSCAN, whose import can wait until something is taught or observed.
         Support.of(points, np.zeros(8, np.int64), 1).condensed(4)
         suggest(None, points, 1, "auto", np.random.default_rng(0))
 
@@ -238,17 +269,21 @@ class FewShotClassifier(Estimator):
         """End the background refits."""
         self._refits.close()
 
-    def _learnt(self) -> tuple[str, TrainingSet | None, np.ndarray, Layout | None]:
-        training = self._fitted.training if self._fitted else None
-        return self.fingerprint, training, self._pool.seen, self._pool.layout
+    def _learnt(self) -> _Learnt:
+        fitted = self._fitted
+        training, layout = (fitted.training, fitted.layout) if fitted else (None, None)
+        return self.fingerprint, training, self._pool.features, layout
 
-    def _relearn(self, learnt: tuple[str, TrainingSet | None, np.ndarray, Layout | None]) -> bool:
-        fingerprint, training, seen, layout = learnt
-        if fingerprint == self.fingerprint:
-            self._pool.seen, self._pool.layout = seen, layout
-            if training:
-                self._learn(training)
-        return fingerprint == self.fingerprint
+    def _relearn(self, learnt: _Learnt) -> bool:
+        fingerprint, training, unlabelled, layout = learnt
+        if fingerprint != self.fingerprint:
+            return False
+        self._pool.add(unlabelled)
+        if training and layout and self.settings.method == "auto":
+            self._adopt(Fitted.of(training, self.prior, "auto").in_layout(layout))
+        elif training:
+            self._learn(training)
+        return True
 
     def _checked(self, features: np.ndarray) -> np.ndarray:
         features = np.asarray(features, np.float32)
@@ -261,25 +296,32 @@ class FewShotClassifier(Estimator):
     def _learn(self, training: TrainingSet) -> None:
         with self._teaching:
             known = len(training.names) > 0
-            self._adopt(Fitted.of(training, self.prior, self.settings.method) if known else None)
+            fitted = Fitted.of(training, self.prior, self.settings.method) if known else None
+            self._adopt(self._embedded(fitted))
+
+    def _embedded(self, fitted: Fitted | None) -> Fitted | None:
+        """With a new map. Once objects are observed, it starts from the last, so as to stay put."""
+        if fitted is None or self.settings.method != "auto":
+            return fitted
+        unlabelled, current = self._pool.features, self._fitted
+        former = current.layout if current else self._shown
+        return fitted.among(unlabelled, former if len(unlabelled) else None)
 
     def _adopt(self, fitted: Fitted | None) -> None:
-        layout, seen = self._pool.layout, self._pool.seen
-        if fitted and layout and len(seen) and self.settings.method == "auto":
-            fitted = fitted.among(self.prior.project(seen), layout)
         self._fitted = fitted
         self.revision += 1
 
     def _remember(self, features: np.ndarray) -> None:
         features = self._checked(features)
-        self._pool.remember(features[has_shape(features)])
+        self._pool.add(features[has_shape(features)])
 
-    def _refit(self) -> None:
-        self._pool.refit(self._anchors)
-
-    def _anchors(self) -> np.ndarray:
-        fitted = self._fitted
-        return fitted.head.anchors.features if fitted else self._pool.seen[:0]
+    def _refit_in_background(self) -> None:
+        """Without the lock, or a lesson would wait. One that overtakes this has its own map."""
+        revision = self.revision
+        if fitted := self._embedded(self._fitted):
+            with self._teaching:
+                if revision == self.revision:
+                    self._adopt(fitted)
 
     def _transfer(
         self, features: np.ndarray, method: Transfer

@@ -1,9 +1,11 @@
 """Which clouds count as objects, and the sample of one that a bank keeps."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fspc_ros.errors import InputError
+from fspc_ros.geometry.observation import Observation, no_surroundings
+
+Thing = Observation | np.ndarray  # a detection or another observation, or a bare cloud with z up
 
 MIN_POINTS = 4
 KEPT_POINTS = 1024
@@ -11,10 +13,10 @@ MAX_EXTENT = 1e6  # metres; anything wider is garbage, and would overflow float3
 _NEAR = 32.0  # metres from the origin within which float32 resolves micrometres
 
 
-def object_points(cloud: ArrayLike) -> np.ndarray | None:
+def object_points(cloud: Thing) -> np.ndarray | None:
     """The cloud's finite points, (n, 3), or None where they have no shape to describe."""
     try:
-        points = np.asarray(cloud)
+        points = np.asarray(cloud.points if isinstance(cloud, Observation) else cloud)
         points = points if points.dtype.kind == "f" else points.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"an object is an (n, 3) array of numbers: {error}") from None
@@ -32,7 +34,7 @@ def object_points(cloud: ArrayLike) -> np.ndarray | None:
     return points if 0 < extent < MAX_EXTENT else None
 
 
-def teachable_points(cloud: ArrayLike) -> np.ndarray:
+def teachable_points(cloud: Thing) -> np.ndarray:
     """As `object_points`, but a cloud without a shape raises `InputError`."""
     points = object_points(cloud)
     if points is None:
@@ -43,13 +45,17 @@ def teachable_points(cloud: ArrayLike) -> np.ndarray:
     return points
 
 
-def kept_points(cloud: ArrayLike) -> np.ndarray:
+def kept_points(cloud: Thing) -> np.ndarray:
     """At most `KEPT_POINTS` points as float32, near the origin. The same cloud gives the same."""
     points = teachable_points(cloud)
     if len(points) > KEPT_POINTS:
         points = points[np.random.default_rng(0).choice(len(points), KEPT_POINTS, replace=False)]
     offset = _NEAR * np.round(points[0].astype(np.float64) / _NEAR)
     return np.ascontiguousarray(points - offset, dtype="<f4")
+
+
+def surroundings_of(cloud: Thing) -> np.ndarray:
+    return cloud.surroundings if isinstance(cloud, Observation) else no_surroundings()
 
 
 def has_shape(features: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A classifier's fitted state. It never changes, so any thread may read it."""
+"""Embed, cluster, assign: a classifier's fitted state. It never changes, so threads share it."""
 
 from dataclasses import dataclass, replace
 
@@ -22,33 +22,36 @@ class Fitted:
     training: TrainingSet
     support: Support  # the taught exemplars and the model-labelled ones
     head: Head
-    plain: Probabilities | None = None  # in the place of the head's
+    plain: Probabilities | None = None  # a baseline, in the place of the head's probabilities
+    layout: Layout | None = None  # the default method has this and the votes; the others neither
     votes: Votes | None = None
 
     @classmethod
     def of(cls, training: TrainingSet, prior: Prior, method: str) -> "Fitted":
         support = training.taught.joined(weighed(training.model_labelled, training.taught, prior))
         plain = PLAIN_HEADS[method](support) if method in PLAIN_HEADS else None
-        return cls(training, support, Head(support, prior, training.rejected), plain)
+        head = Head(support, prior, training.rejected, training.variants)
+        return cls(training, support, head, plain)
 
-    def among(self, points: np.ndarray, layout: Layout) -> "Fitted":
-        """With the vote of unlabelled points, which are placed in the map as the anchors are."""
-        places = layout.locate(np.concatenate([self.head.points, points]))
-        return replace(self, votes=Votes.count(self.head, points, *places))
+    def among(self, unlabelled: np.ndarray, former: Layout | None = None) -> "Fitted":
+        """Run t-SNE and DBSCAN on the exemplars and these features, and count the votes."""
+        points = np.concatenate([self.head.points, self.head.prior.project(unlabelled)])
+        return self.in_layout(Layout.of(points, former))
 
-    def mapped_with(self, points: np.ndarray) -> "Fitted":
-        """With the vote of unlabelled points, in a new map of them and the anchors."""
-        layout = Layout.of(np.concatenate([self.head.points, points]))
-        return replace(
-            self, votes=Votes.count(self.head, points, layout.positions, layout.clusters)
-        )
+    def in_layout(self, layout: Layout) -> "Fitted":
+        return replace(self, layout=layout, votes=Votes.count(self.head, layout))
 
     def scores(self, features: np.ndarray) -> ClassScores:
         points = self.head.prior.project(features)
-        scores = self.head.scores(points)
-        if self.plain is not None:
-            return _overruled(scores, self.plain(features))
-        return self.votes.apply(self.head, points, scores) if self.votes else scores
+        own = self.head.scores(points)
+        if self.layout is None or self.votes is None:
+            return _overruled(own, self.plain(features)) if self.plain else own
+        # Embed: each query takes its place in the t-SNE map, beside the object most like it.
+        places, cosines = self.layout.embed(points)
+        # Cluster: that puts it in one of DBSCAN's clusters, or in none.
+        clusters = self.layout.clusters[places]
+        # Assign: its neighbours in that cluster vote, beside its own likeness to the exemplars.
+        return self.votes.assign(own, places, clusters, cosines)
 
     def scores_as_published(
         self, features: np.ndarray, seen: np.ndarray, study: StudySettings

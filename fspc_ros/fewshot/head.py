@@ -13,11 +13,14 @@ from fspc_ros.networks.probabilities import row_maxima, sigmoid, softmax
 
 MAX_REJECTIONS = 256  # the newest count
 _GAINS = np.geomspace(2, 24, 24, dtype=np.float32)  # from evidence to log odds
-_USUAL_GAIN = 7.0
-_GAIN_SPREAD = 0.3  # of its logarithm between tasks
+_USUAL_GAIN = 8.5
+_GAIN_SPREAD = 0.4  # of its logarithm between tasks
 _KIN_LOG_ODDS = 1.2  # of being familiar, for an object as near as kin usually are
 _REACH_POWER = 0.15
 _VETO_SLOPE = 60.0
+_REAL_SLOPE = 3.5  # log odds for each factor of e in nearness, as measured on real objects
+# The more classes are taught, the more of what a sensor sees is of one: the thresholds widen.
+_CLASS_POWER, _MANY = 0.06, 12
 
 
 class ClassScores(NamedTuple):
@@ -28,13 +31,24 @@ class ClassScores(NamedTuple):
 
 
 class Head(Ridge):
-    """The regression, with its probabilities calibrated to this user's classes."""
+    """The regression, with its probabilities calibrated to this user's classes.
 
-    def __init__(self, support: Support, prior: Prior, rejected: Support | None = None) -> None:
+    The exemplars' variants help to score queries. They are no anchors, and calibrate nothing, as
+    they would give a left-out exemplar away.
+    """
+
+    def __init__(
+        self,
+        support: Support,
+        prior: Prior,
+        rejected: Support | None = None,
+        variants: Support | None = None,
+    ) -> None:
         super().__init__(support, prior)
-        self._starts = self.anchors.class_starts()
-        # A model-labelled anchor, which weighs less than one, counts only for objects closer to it.
-        self._reach = np.minimum(self.anchors.weights, 1) ** _REACH_POWER
+        self._full = Ridge(self.anchors, prior, variants) if variants else self
+        self._starts = self._full.anchors.class_starts()
+        # What weighs less than a taught exemplar counts only for objects that are closer to it.
+        self._reach = np.minimum(self._full.anchors.weights, 1) ** _REACH_POWER
         self._gain = self._calibrated_gain()
         self.thresholds, self._slope = self._familiarity_scale()
         self._rejected = None
@@ -46,10 +60,10 @@ class Head(Ridge):
         return ClassScores(*in_blocks(self._scores, points))
 
     def _scores(self, points: np.ndarray) -> ClassScores:
-        cosines = products(points, self.points)
+        cosines = products(points, self._full.points)
         by_class, likeness = _nearest_by_class(cosines, self._reach, self._starts)
         allowed = self._allowed(points, by_class)
-        logits = self._gain * self.evidence_of(cosines) + np.log(allowed)
+        logits = self._gain * self._full.evidence_of(cosines) + np.log(allowed)
         familiarity = row_maxima(self.familiarity(by_class, self.thresholds) * allowed)
         return ClassScores(softmax(logits), familiarity, likeness, allowed)
 
@@ -77,11 +91,17 @@ class Head(Ridge):
         return float(_GAINS[np.argmin(surprise - np.log(chances + 1e-3).sum(axis=1))])
 
     def _familiarity_scale(self) -> tuple[np.ndarray, float]:
-        """Each class's threshold on the cosine, half way from strangers to kin, and the slope."""
+        """Each class's threshold, the cosine at which it is as likely as not, and the slope."""
         classes, count = self.anchors.classes, self.anchors.class_count
-        kin, strangers = self.prior.expected(np.bincount(classes, self.anchors.weights))
-        thresholds = (kin + strangers) / 2
-        slope = _KIN_LOG_ODDS / max(float((_nearness(kin) - _nearness(thresholds)).mean()), 0.1)
+        if self.prior.even_odds:
+            gaps = np.log(1 - self.prior.even_odds(self.anchors.features))
+            gaps = np.bincount(classes, gaps) / np.bincount(classes)
+            thresholds, slope = 1 - np.exp(gaps) * min(count, _MANY) ** _CLASS_POWER, _REAL_SLOPE
+        else:  # Half way between how near strangers and kin come among the reference objects.
+            kin, strangers = self.prior.expected(np.bincount(classes, self.anchors.weights))
+            thresholds = (kin + strangers) / 2
+            margin = float((_nearness(kin) - _nearness(thresholds)).mean())
+            slope = _KIN_LOG_ODDS / max(margin, 0.1)
         if count > 1:
             # With many classes every exemplar finds some near rival, which says nothing.
             trust = (1 - 2 / count**2) * min(1, 16 / count)

@@ -1,5 +1,6 @@
 """What an encoder's features are like before anything is taught, from its reference objects."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +18,9 @@ class Prior:
     mean: np.ndarray  # (D,)
     kin: np.ndarray  # quantiles of the cosine between two objects of one class
     strangers: np.ndarray  # and between two of different classes
+    # From exemplars' features to the cosine at which a real object is as likely of their class as
+    # not, if that has been measured for this encoder.
+    even_odds: Callable[[np.ndarray], np.ndarray] | None = None
 
     @classmethod
     def of(cls, features: np.ndarray, classes: np.ndarray) -> "Prior":
@@ -36,7 +40,7 @@ class Prior:
 
     def centred(self) -> "Prior":
         """For features that are projected already."""
-        return replace(self, mean=np.zeros_like(self.mean))
+        return replace(self, mean=np.zeros_like(self.mean), even_odds=None)
 
     def expected(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The usual cosine to the nearest of so many exemplars: of their kin, and of a stranger.

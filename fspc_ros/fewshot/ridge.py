@@ -15,22 +15,23 @@ from fspc_ros.geometry.jit import floats
 
 MAX_ANCHORS = 400  # or one a class
 _SHARPNESS = 2.5  # of the kernel exp(sharpness * (cosine - 1))
-_RIDGE = 0.08
+_RIDGE = 0.15
 _RARITY_POWER = 0.2
 _PLENTY = 16  # exemplars, from which a class is not rare
 
 
 class Ridge:
     @one_blas_thread()
-    def __init__(self, support: Support, prior: Prior) -> None:
+    def __init__(self, support: Support, prior: Prior, variants: Support | None = None) -> None:
         self.prior = prior
-        self.anchors = support.condensed(MAX_ANCHORS).by_class()
+        anchors = support.condensed(MAX_ANCHORS)
+        self.anchors = (anchors.joined(variants) if variants else anchors).by_class()
         self.points = prior.project(self.anchors.features)
         self.cosines = products(self.points, self.points)
         gram = _kernel(self.cosines.astype(np.float64))
         gram[np.diag_indices_from(gram)] += _RIDGE / self.anchors.weights
         # Evidence grows with a class's exemplars, so a rare class's is raised to match.
-        counts = np.minimum(np.bincount(self.anchors.classes, self.anchors.weights), _PLENTY)
+        counts = np.minimum(np.bincount(anchors.classes, anchors.weights), _PLENTY)
         rarity = np.exp(np.log(counts).mean()) / counts
         self._targets = self.anchors.one_hot() * rarity**_RARITY_POWER
         self._factor = cholesky(gram, lower=True)

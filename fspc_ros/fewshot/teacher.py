@@ -15,8 +15,9 @@ from fspc_ros.fewshot.bank.feature_cache import FeatureCache
 from fspc_ros.fewshot.bank.file import BankBusyError
 from fspc_ros.fewshot.bank.journal import History
 from fspc_ros.fewshot.classifier import FewShotClassifier
-from fspc_ros.fewshot.clouds import kept_points, object_points
+from fspc_ros.fewshot.clouds import Thing, kept_points, object_points, surroundings_of
 from fspc_ros.fewshot.labels import Kind
+from fspc_ros.geometry.observation import Observation
 
 
 class Teacher:
@@ -42,18 +43,18 @@ class Teacher:
         """By id."""
         return self.contents.exemplars()
 
-    def add(self, label: str, clouds: Sequence[np.ndarray], source: str = "") -> list[int]:
+    def add(self, label: str, clouds: Sequence[Thing], source: str = "") -> list[int]:
         """Teach that these objects (z up) are `label`. Returns their exemplars' ids."""
         return self.store(label, clouds, source).exemplar_ids
 
-    def reject(self, label: str, clouds: Sequence[np.ndarray], source: str = "") -> list[int]:
+    def reject(self, label: str, clouds: Sequence[Thing], source: str = "") -> list[int]:
         """Teach that these objects are not `label`."""
         return self.store(label, clouds, source, Kind.REJECTED).exemplar_ids
 
     def store(
         self,
         label: str,
-        clouds: Sequence[np.ndarray],
+        clouds: Sequence[Thing],
         source: str = "",
         kind: Kind = Kind.TAUGHT,
         subject: Subject | None = None,
@@ -90,14 +91,18 @@ class Teacher:
             return self.bank.merge(path)
 
     def adapt(
-        self, clouds: Sequence[np.ndarray], source: str = "", method: Transfer = "auto"
+        self, clouds: Sequence[Thing], source: str = "", method: Transfer = "auto"
     ) -> dict[str, int]:
         """Carry the taught labels over to unlabelled objects from a new sensor or place.
 
         The best matches join the bank as model-labelled exemplars, in place of those of any
         earlier adaptation. Returns how many each label gained.
         """
-        objects = [kept_points(cloud) for cloud in clouds if object_points(cloud) is not None]
+        objects = [
+            Observation(kept_points(cloud), surroundings_of(cloud))
+            for cloud in clouds
+            if object_points(cloud) is not None
+        ]
         features = self.classifier.describe(objects)
         with self._changing():
             self.refresh()
@@ -130,5 +135,10 @@ class Teacher:
     def _learn(self) -> None:
         contents = self.bank.contents()
         rows = contents.rows
-        self.classifier.fit_features(self._features.of(rows["cloud"]), rows["label"], rows["kind"])
+        self.classifier.fit_features(
+            self._features.of(rows["cloud"]),
+            rows["label"],
+            rows["kind"],
+            lambda chosen: self._features.variants(rows["cloud"][chosen]),
+        )
         self.contents = contents

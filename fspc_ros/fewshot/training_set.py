@@ -1,5 +1,6 @@
 """A user's labelled features, checked and sorted by what each says."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import compress
 from numbers import Integral
@@ -11,6 +12,11 @@ from fspc_ros.errors import InputError
 from fspc_ros.fewshot.labels import MAX_LABELS, Kind, Spellings
 from fspc_ros.fewshot.support import Support
 
+# From some rows of the features to their variants: which of them each is of, and its features.
+Variants = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+_VARIANT_WEIGHT = 0.3  # of a taught exemplar's
+_MOST_VARIED = 64  # exemplars, so that a frame costs about the same with any bank
+
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
@@ -20,9 +26,12 @@ class TrainingSet:
     taught: Support
     rejected: Support
     model_labelled: Support
+    variants: Support
 
     @classmethod
-    def of(cls, features: np.ndarray, labels: Any, kinds: Any = None) -> "TrainingSet":
+    def of(
+        cls, features: np.ndarray, labels: Any, kinds: Any = None, variants: Variants | None = None
+    ) -> "TrainingSet":
         labels = labels.tolist() if isinstance(labels, np.ndarray) else labels
         if isinstance(labels, str) or len(labels) != len(features):
             raise InputError(f"{len(features)} objects need a list of as many labels")
@@ -39,5 +48,18 @@ class TrainingSet:
         classes = np.fromiter(map(class_of.__getitem__, labels), np.int64)
         every = Support.of(features, classes, len(names))
         masks = ((kinds == kind) & (classes >= 0) for kind in Kind)
-        parts = (every if mask.all() else every.take(mask) for mask in masks)
-        return cls(np.array(names, object if numbered else str), *parts)
+        taught, rejected, carried = (every if mask.all() else every.take(mask) for mask in masks)
+        derived = every.take(slice(0))
+        if variants and names:
+            rows = _most_in_need(np.flatnonzero(is_taught), taught.classes)
+            owners, values = variants(rows)
+            derived = Support.of(values, classes[rows[owners]], len(names), _VARIANT_WEIGHT)
+        labelled = np.array(names, object if numbered else str)
+        return cls(labelled, taught, rejected, carried, derived)
+
+
+def _most_in_need(rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """The newest exemplar of each class, then the next newest of each, and so on."""
+    order = np.lexsort((-rows, classes))
+    ranks = np.arange(len(order)) - np.searchsorted(classes[order], classes[order])
+    return rows[order[np.lexsort((-rows[order], ranks))]][:_MOST_VARIED]

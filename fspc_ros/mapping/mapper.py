@@ -11,6 +11,7 @@ from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.fewshot.labels import UNKNOWN
 from fspc_ros.geometry.boxes import fit_box
+from fspc_ros.geometry.observation import no_surroundings
 from fspc_ros.geometry.transforms import transform, upright_rotation
 from fspc_ros.geometry.voxels import near_origin
 from fspc_ros.io.cloud import Scan
@@ -146,6 +147,7 @@ class Mapper:
             self._timeline.now,
             pending.tick.seconds,
             self.settings,
+            frame.min_score,
         )
         farthest = max(
             (math.dist(each.centre, viewpoint) for each in segments if each.cells), default=0
@@ -217,7 +219,17 @@ def warm_up_mapping() -> None:
     """Load or compile every kernel, on a map of its own."""
     mapper = Mapper(SegmentationSettings(), MappingSettings())
     points = np.random.default_rng(0).uniform(1, 1.2, (100, 3)).astype(np.float32)
-    found = Detection(UNKNOWN, 1.0, fit_box(points), np.arange(100), points, np.zeros(1))
+    found = Detection(
+        points,
+        no_surroundings(),
+        np.arange(100),
+        fit_box(points),
+        np.eye(4),
+        np.zeros(1),
+        UNKNOWN,
+        1.0,
+        (),
+    )
     for shift in (0, 0, 1):
         scan = Scan(points, pose=np.eye(4) + shift * np.eye(4, k=3))
         mapper.finish(mapper.begin(scan), Frame([found], mapper.up, len(points), {}))

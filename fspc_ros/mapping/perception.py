@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fspc_ros.compute import one_blas_thread
 from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.config.segmentation import SegmentationSettings
 from fspc_ros.errors import FspcError, InputError
@@ -20,6 +21,7 @@ from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.fewshot.clouds import teachable_points
 from fspc_ros.fewshot.labels import UNKNOWN, Kind
 from fspc_ros.fewshot.teacher import Teacher
+from fspc_ros.geometry.observation import Observation
 from fspc_ros.geometry.transforms import upright_rotation
 from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping import storage
@@ -27,8 +29,11 @@ from fspc_ros.mapping.forgetting import ForgetHistory
 from fspc_ros.mapping.mapper import Mapper, warm_up_mapping
 from fspc_ros.mapping.queries import id_at, nearest_first, worth_naming
 from fspc_ros.mapping.snapshot import Snapshot, TrackedObject
-from fspc_ros.mapping.tracking.track import relabel
+from fspc_ros.mapping.tracking.track import fused_views, relabel
 from fspc_ros.pipeline import Pipeline
+
+_FUSED_A_FRAME = 2
+_OFFLINE_REFIT_FRAMES = 10
 
 
 class Perception:
@@ -43,8 +48,12 @@ class Perception:
         teacher: Teacher | str | Path,
         segmentation: SegmentationSettings | None = None,
         mapping: MappingSettings | None = None,
+        offline: bool = False,
     ) -> None:
-        """`teacher` may be just a bank's path. The file is created when something is taught."""
+        """`teacher` may be just a bank's path. The file is created when something is taught.
+
+        If `offline`, frames wait for t-SNE, so that labels do not depend on the machine's speed.
+        """
         self._owns_classifier = not isinstance(teacher, Teacher)
         if not isinstance(teacher, Teacher):
             teacher = Teacher(Bank(teacher), FewShotClassifier())
@@ -60,6 +69,8 @@ class Perception:
         self._notices: dict[str, str] = {}  # for the next frame's snapshot, by cause
         self._snapshot = Snapshot()
         self._revision: tuple[int, int] | None = None  # at which the labels were last checked
+        self._offline, self._frames = offline, 0
+        self._unobserved: list[np.ndarray] = []  # features of new objects
 
     def __enter__(self) -> "Perception":
         return self
@@ -85,6 +96,7 @@ class Perception:
         with self._lock:
             self._mapper.segmentation, self._mapper.settings = segmentation, mapping
 
+    @one_blas_thread()
     def process(self, scan: Scan) -> Snapshot:
         self._follow_bank()
         start = perf_counter()
@@ -97,15 +109,16 @@ class Perception:
                 self._forgetting.map_cleared()
             if pending.jump is not None:
                 self._forgetting.map_moved(self._mapper.map, pending.jump)
-            features = [track.best_view().features for track in confirmed]
+            self._unobserved += [track.best_view().features for track in confirmed]
+        self._judge_fused_shapes()
+        with self._lock:
             notice = "; ".join(filter(None, [*pending.notices, *self._notices.values()]))
             self._notices.clear()
             snapshot = self._publish(
                 scan=scan, kept_points=frame.kept_points, notice=notice, seconds=dict(frame.seconds)
             )
             snapshot.seconds["map"] = perf_counter() - start - sum(frame.seconds.values())
-        if features:
-            self.teacher.classifier.observe_in_background(np.array(features))
+        self._observe()
         return snapshot
 
     def view(self) -> Snapshot:
@@ -163,10 +176,15 @@ class Perception:
             return self._mapper.map.track(object_id).points()
 
     def views(self, object_id: int) -> list[np.ndarray]:
-        """What teaching would store: an object's distinct views (n, 3), z up, the best first."""
+        """The points (n, 3) of `observations`, with z up."""
+        return [each.points for each in self.observations(object_id)]
+
+    def observations(self, object_id: int) -> list[Observation]:
+        """What teaching would store: its distinct views, the best first, then its fused shape."""
         with self._lock:
             track = self._mapper.map.track(object_id)
-            return [each.points for each in track.evidence.good_views(track.radius)]
+            views = [each.observation for each in track.evidence.good_views(track.radius)]
+            return [*views, fused] if (fused := track.fused_observation()) else views
 
     def find(self, label: str = "", near: ArrayLike | None = None) -> list[TrackedObject]:
         """The objects of a label, or all, nearest first to a point or else to the sensor."""
@@ -187,7 +205,7 @@ class Perception:
         return [objects[i] for i in chosen]
 
     def teach_object(self, label: str, object_id: int, source: str = "") -> Lesson:
-        """Store an object's distinct views as `label`. Any that were stored before take it too."""
+        """Store an object's `observations` as `label`. Any that were stored before take it too."""
         return self._store(label, Kind.TAUGHT, object_id, source)
 
     def teach_point(self, label: str, point: ArrayLike, source: str = "") -> Lesson:
@@ -198,7 +216,7 @@ class Perception:
         self, label: str, xyz: ArrayLike, up: ArrayLike | None = None, source: str = "cloud"
     ) -> Lesson:
         """Teach from an object's own points, in which z is up unless `up` says otherwise."""
-        points = teachable_points(xyz)
+        points = teachable_points(np.asarray(xyz))
         if up is not None:
             points = points @ upright_rotation(up).T
         return self.teacher.store(label, [points], source)
@@ -229,7 +247,7 @@ class Perception:
         """Adapt the bank to the objects of the map. Returns the exemplars gained, by label."""
         with self._lock:
             clouds = [
-                track.best_view().points for track in worth_naming(self._mapper.map.reported())
+                track.best_view().observation for track in worth_naming(self._mapper.map.reported())
             ]
         return self.teacher.adapt(clouds, source)
 
@@ -240,7 +258,7 @@ class Perception:
         with self._lock:
             frame_id, tracks = self._mapper.maps.tracks_to_save()
             contents = storage.map_file_of(frame_id, tracks, exemplars)
-            first_views = {track.id: track.best_view().points for track in tracks}
+            first_views = {track.id: track.best_view().observation.points for track in tracks}
         storage.write_map(path, contents)
         for number, points in first_views.items():
             with self._lock:  # frames went on during the write, and may have merged tracks
@@ -252,7 +270,10 @@ class Perception:
         """Put a saved map in the place of its frame's. Returns the number of its objects."""
         contents = storage.read_map(path)
         self.refresh()
-        tracks = storage.tracks_of(contents, self.teacher.classifier, self.teacher.exemplars())
+        classifier, exemplars = self.teacher.classifier, self.teacher.exemplars()
+        tracks = storage.tracks_of(contents, classifier, exemplars)
+        classifier.observe_features(np.array([track.best_view().features for track in tracks]))
+        relabel(tracks, classifier, exemplars)
         with self._lock:
             if renumbered := self._mapper.maps.restore(contents.header.frame_id, tracks):
                 notice = f"{renumbered} loaded object(s) got new ids, as theirs had been used"
@@ -266,6 +287,35 @@ class Perception:
         snapshot = self.view()
         storage.write_json(path, snapshot)
         return len(snapshot.objects)
+
+    def _judge_fused_shapes(self) -> None:
+        """A few a frame, the longest overdue first."""
+        with self._lock:
+            due = [t for t in self._mapper.map.tracks.values() if t.visible and t.is_due_for_fusing]
+            due = sorted(due, key=lambda t: t.evidence.fused_at - t.sightings)[:_FUSED_A_FRAME]
+            shapes = {track: shape for track in due if (shape := track.fused_observation())}
+            for track in due:
+                track.evidence.fused_at = track.sightings
+        if shapes:
+            classifier = self.teacher.classifier
+            revision = classifier.revision
+            views = fused_views([*shapes], [*shapes.values()], classifier)
+            with self._lock:
+                if revision == classifier.revision:  # or a lesson has outdated their scores
+                    for track, view in zip(shapes, views, strict=True):
+                        track.evidence.add_fused(view, classifier.min_score or 0.0)
+                        track.changed()
+
+    def _observe(self) -> None:
+        """New objects join the classifier's map as unlabelled ones."""
+        self._frames += 1
+        if self._unobserved and not (self._offline and self._frames % _OFFLINE_REFIT_FRAMES):
+            classifier, features = self.teacher.classifier, np.array(self._unobserved)
+            self._unobserved = []
+            if self._offline:
+                classifier.observe_features(features)
+            else:
+                classifier.observe_in_background(features)
 
     def _publish(self, **changes: Any) -> Snapshot:
         """Take a new snapshot. Call with `_lock` held."""
@@ -294,7 +344,8 @@ class Perception:
                 self._notice_replacement(contents)
                 tracks = self._mapper.maps.tracks
                 ids = [each for track in tracks for each in track.evidence.exemplar_ids]
-                relabel(tracks, self.teacher.classifier, contents.exemplars(ids))
+                untaught = self._revision is not None and self._revision[1] == contents.revision
+                relabel(tracks, self.teacher.classifier, contents.exemplars(ids), steady=untaught)
                 self._publish()
                 self._revision = revision
 
@@ -320,7 +371,7 @@ class Perception:
             self.refresh(wait=0)
             with self._lock:
                 track = self._mapper.map.track(object_id)
-                clouds = self.views(track.id)
+                clouds = self.observations(track.id)
                 exemplars = self.teacher.contents.exemplars(track.evidence.exemplar_ids)
                 number, subject = track.id, track.evidence.subject(exemplars)
             lesson = self.teacher.store(label, clouds, source or f"object {number}", kind, subject)

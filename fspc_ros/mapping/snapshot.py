@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fspc_ros.fewshot.prediction import Hypothesis
 from fspc_ros.geometry.boxes import Box
 from fspc_ros.io.cloud import Scan
 
@@ -27,12 +28,17 @@ class TrackedObject:
     """Of the last cloud that showed it, in seconds."""
     taught: bool = False
     """The user named this very object."""
+    hypotheses: tuple[Hypothesis, ...] = ()
+    """The best guess and the runners-up, the likeliest first, also if the label is unknown."""
 
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
             "label": self.label,
             "score": round(self.score, 3),
+            "hypotheses": [
+                {"label": label, "score": round(score, 3)} for label, score in self.hypotheses
+            ],
             **self.box.as_json(),
             "visible": self.visible,
             "sightings": self.sightings,

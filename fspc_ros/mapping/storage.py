@@ -1,6 +1,6 @@
 """Map files: a NumPy archive of shapes and views under a JSON header, and JSON for other programs.
 
-A map file holds points, and no labels or features, so it suits any bank and any encoder.
+A map file holds points and their surroundings, and no labels or features, so it suits any bank.
 """
 
 import json
@@ -17,12 +17,13 @@ from fspc_ros.errors import InputError
 from fspc_ros.fewshot.bank import Exemplar
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.geometry.boxes import Box
+from fspc_ros.geometry.observation import SURROUNDINGS, Observation
 from fspc_ros.geometry.transforms import pose_from
 from fspc_ros.io.files import reading, writing
 from fspc_ros.mapping.snapshot import Snapshot
 from fspc_ros.mapping.tracking.evidence import View
 from fspc_ros.mapping.tracking.shape import MAX_POINTS
-from fspc_ros.mapping.tracking.track import Track, relabel
+from fspc_ros.mapping.tracking.track import Track, fused_views
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**32  # unpacked
@@ -44,7 +45,7 @@ class _StoredView(_Record):
 
     @classmethod
     def of(cls, view: View) -> "_StoredView":
-        points = len(view.points)
+        points = len(view.observation.points)
         return cls(points=points, bearing=view.bearing, radius=view.radius, quality=view.quality)
 
 
@@ -73,7 +74,7 @@ class MapFile(NamedTuple):
 
     header: _Header
     shapes: list[np.ndarray]
-    views: list[np.ndarray]
+    views: list[Observation]
 
 
 def map_file_of(
@@ -98,7 +99,7 @@ def map_file_of(
         )
         objects.append(stored)
         shapes.append(track.shape)
-        points += [view.points for view in views]
+        points += [view.observation for view in views]
     header = _Header(version=FORMAT_VERSION, frame_id=frame_id, objects=objects)
     return MapFile(header, shapes, points)
 
@@ -106,7 +107,7 @@ def map_file_of(
 def tracks_of(
     contents: MapFile, classifier: FewShotClassifier, exemplars: Mapping[int, Exemplar]
 ) -> list[Track]:
-    """The stored objects, labelled by this classifier and its bank's exemplars."""
+    """The stored objects, described by this classifier, and yet to be labelled."""
     views = zip(contents.views, classifier.describe(contents.views), strict=True)
     known = {(each.id, each.time) for each in exemplars.values()}
     tracks = []
@@ -124,9 +125,14 @@ def tracks_of(
         track.evidence.views = [
             View(*next(views), each.bearing, each.radius, each.quality) for each in stored.views
         ]
-        track.evidence.note_file(track.evidence.views[0].points)
+        track.evidence.note_file(track.evidence.views[0].observation.points)
         tracks.append(track)
-    relabel(tracks, classifier, exemplars)
+    shapes = {track: track.fused_observation() for track in tracks}
+    fused = {track: shape for track, shape in shapes.items() if shape}
+    for track, view in zip(
+        fused, fused_views([*fused], [*fused.values()], classifier), strict=True
+    ):
+        track.evidence.fused = view
     return tracks
 
 
@@ -134,7 +140,10 @@ def write_map(path: str | Path, contents: MapFile) -> None:
     arrays: dict[str, Any] = {
         _FORMAT: np.frombuffer(contents.header.model_dump_json().encode(), np.uint8),
         "shapes": np.concatenate([np.empty((0, 4)), *contents.shapes]),
-        "views": np.concatenate([np.empty((0, 3), np.float32), *contents.views]),
+        "views": np.concatenate(
+            [np.empty((0, 3), np.float32), *(each.points for each in contents.views)]
+        ),
+        "surroundings": np.array([each.surroundings for each in contents.views], np.float32),
     }
     _replace(
         path, lambda old: _may_replace(old, contents.header), lambda file: np.savez(file, **arrays)
@@ -152,10 +161,16 @@ def read_map(path: str | Path) -> MapFile:
                 pose_from(each.center, each.quaternion)  # raises unless it is a rotation
             shapes = [each.points for each in header.objects]
             views = [view.points for each in header.objects for view in each.views]
+            # Surroundings are optional: a view without them is a bare cloud.
+            around = archive.get("surroundings", np.zeros((len(views), SURROUNDINGS)))
+            around = _split(
+                around.astype(np.float32).reshape(-1, SURROUNDINGS), [1] * len(views), SURROUNDINGS
+            )
+            points = _split(archive["views"].astype(np.float32), views, 3)
             return MapFile(
                 header,
                 _split(archive["shapes"].astype(np.float64), shapes, 4),
-                _split(archive["views"].astype(np.float32), views, 3),
+                [Observation(own, row[0]) for own, row in zip(points, around, strict=True)],
             )
 
 

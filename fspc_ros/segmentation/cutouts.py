@@ -1,22 +1,26 @@
 """Each object's points, stood upright, and its box."""
 
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from fspc_ros.geometry.boxes import Box, tightest_box
 from fspc_ros.geometry.grouping import look_up
 from fspc_ros.geometry.jit import kernel, u64
+from fspc_ros.geometry.observation import Observation, no_surroundings
 from fspc_ros.geometry.transforms import about_z
 from fspc_ros.segmentation.segmenter import Segmentation
+from fspc_ros.segmentation.surroundings import surroundings_of
 
 MOST_POINTS = 1024
 
 
-class Cutout(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Cutout(Observation):
+    """Its points are an even sample of at most `MOST_POINTS`, about the origin."""
+
     indices: np.ndarray  # into the flat cloud
-    points: np.ndarray  # (at most MOST_POINTS, 3): an even sample, z up, about the origin
     box: Box  # in the cloud's frame
     pose: np.ndarray  # (4, 4) from the frame of `points` to the cloud's
 
@@ -25,7 +29,9 @@ def cut_out_all(segmentation: Segmentation) -> list[Cutout]:
     voxels = segmentation.voxels
     runs = _longest_runs(voxels.run_starts, voxels.of_run, segmentation.object_of_voxel)
     members, starts = _members(*runs, segmentation.count)
-    return [cut_out(segmentation, members[start:stop]) for start, stop in pairwise(starts)]
+    cutouts = [cut_out(segmentation, members[start:stop]) for start, stop in pairwise(starts)]
+    figures = surroundings_of(segmentation, [cutout.box for cutout in cutouts])
+    return [replace(each, surroundings=row) for each, row in zip(cutouts, figures, strict=True)]
 
 
 def cut_out(segmentation: Segmentation, indices: np.ndarray) -> Cutout:
@@ -35,7 +41,7 @@ def cut_out(segmentation: Segmentation, indices: np.ndarray) -> Cutout:
     box = Box(sample.origin + anchor + centre @ upright, size, upright.T @ about_z(heading))
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = upright.T, sample.origin + anchor
-    return Cutout(indices, points, box, pose)
+    return Cutout(points, no_surroundings(), indices, box, pose)
 
 
 @kernel

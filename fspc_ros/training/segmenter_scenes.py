@@ -1,7 +1,6 @@
 """Simulated scenes, cut into patches, with the truth about each patch."""
 
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +19,9 @@ from fspc_ros.segmentation.rounds import Assembly
 from fspc_ros.segmentation.sampling import sample_cloud
 from fspc_ros.simulation import scenes, sensors
 from fspc_ros.simulation.buildings import building
-from fspc_ros.simulation.catalogue import Catalogue
 from fspc_ros.simulation.labels import CLASSES, FIXTURES, STRUCTURE
 from fspc_ros.simulation.scene import Scene
+from fspc_ros.training.room_objects import catalogue_of
 
 FIRST_OBJECT = len(Structure)  # owners below this are the structure of that number
 _VOXEL_SIZES = {"room": 0.03, "tabletop": 0.007, "lidar": 0.05}  # each varied by a quarter
@@ -47,7 +46,7 @@ def examples_of(
     seed: tuple[int, int], meshes: Path | None, building_share: float = 0
 ) -> list[Example]:
     """One new room or tabletop, as several sensors see it."""
-    rng, catalogue = np.random.default_rng(seed), _catalogue(meshes)
+    rng, catalogue = np.random.default_rng(seed), catalogue_of(meshes)
     if rng.random() < 0.3:
         scene = scenes.tabletop(rng, catalogue)
         captures = [("tabletop", _depth_frame(scene, rng)) for _ in range(3)]
@@ -69,11 +68,6 @@ def examples_of(
 
 def _depth_frame(scene: Scene, rng: np.random.Generator) -> sensors.Capture:
     return sensors.depth_camera(scene, rng, width=int(rng.choice([320, 320, 480])))
-
-
-@cache
-def _catalogue(meshes: Path | None) -> Catalogue:
-    return Catalogue(meshes)
 
 
 def _example(

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import trimesh
 
+from demo.bag_writer import write_bag
 from fspc_ros.cli.main import main
-from fspc_ros.io.bags.writer import write_bag
 from fspc_ros.io.cloud import Scan
 from fspc_ros.simulation.demo import walk
 

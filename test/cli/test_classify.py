@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
+from demo.bag_writer import write_bag
 from fspc_ros.geometry.transforms import transform
-from fspc_ros.io.bags.writer import write_bag
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.files import read_cloud, write_cloud
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from demo.bag_writer import write_bag
 from fspc_ros.fewshot.bank import Bank
-from fspc_ros.io.bags.writer import write_bag
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.files import read_cloud
 

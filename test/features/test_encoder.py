@@ -127,12 +127,6 @@ def test_the_fingerprint_follows_the_weights_and_not_the_path(encoder, tmp_path)
     assert Encoder(path).fingerprint != encoder.fingerprint
 
 
-def test_the_gpus_half_precision_path_agrees_even_without_a_gpu(encoder, objects):
-    clouds = objects[0][:5]
-    halved = Encoder(device="cpu")._on_gpu(clouds, [slice(0, 2), slice(2, 5)], True)
-    assert np.linalg.norm(halved - encoder.encode(clouds), axis=1).max() < 0.02
-
-
 def test_the_gpus_half_precision_path_agrees_on_torchs_cpu(encoder, objects):
     clouds, halved = objects[0][:4], Encoder(device="cpu")
     halved.device = "cpu:0"  # Any name but "cpu" goes through torch.

@@ -31,12 +31,15 @@ class MadeUpEncoder:
     def __init__(self, fingerprint="made up", spread=0.45):
         self.fingerprint, self.spread, self.encoded = fingerprint, spread, 0
 
-    def encode(self, clouds, use_size=True):
+    def encode(self, clouds, use_size=True, surroundings=None):
         self.encoded += len(clouds)
         sizes = np.log([np.ptp(cloud, axis=0) + 1e-3 for cloud in clouds])
         rng = np.random.default_rng(len(self.fingerprint))
         waves, phases = rng.normal(size=(3, DIMENSION)), rng.uniform(0, 7, DIMENSION)
         return (1.5 * np.sin(2 * sizes @ waves + phases)).astype(np.float32)
+
+    def even_odds(self, use_size):
+        return None
 
     def reference(self, use_size=True):
         features, labels = World(99, spread=self.spread).draw([15] * 40)

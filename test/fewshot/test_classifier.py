@@ -72,7 +72,8 @@ def test_untaught_kinds_are_unknown_from_the_first_exemplar(classifier, world, c
     fitted = classifier().fit_features(*made_up.draw(counts))
     features, labels = made_up.draw([20] * 12)
     answers, taught = fitted.assign(features).labels, np.isin(labels, fitted.classes)
-    assert np.mean(answers[taught] == labels[taught]) > 0.85
+    assert np.mean(answers[taught] == labels[taught]) > 0.75
+    assert set(answers[taught & (answers != labels)]) <= {UNKNOWN}
     assert np.mean(answers[~taught] == UNKNOWN) > 0.9
 
 
@@ -89,7 +90,9 @@ def test_one_exemplar_counts_beside_thousands(classifier, world):
     made_up = world()
     fitted = classifier().fit_features(*made_up.draw([2000, 1000, 1]))
     features, labels = made_up.draw([30] * 3)
-    assert np.mean(fitted.assign(features).labels == labels) > 0.95
+    named = fitted.assign(features)
+    assert np.mean(named.classes[named.probabilities.argmax(axis=1)] == labels) > 0.95
+    assert np.mean(named.labels == labels) > 0.9
 
 
 def test_nothing_taught_means_unknown(classifier, block):
@@ -157,7 +160,7 @@ def wait_for_refit():
             thread.join()
 
 
-def test_a_refit_changes_no_label_and_one_label_then_names_a_cluster(
+def test_observed_objects_count_with_no_lesson_and_a_cluster_carries_a_name(
     classifier, world, monkeypatch
 ):
     monkeypatch.setattr(background, "PAUSE", 0.001)
@@ -170,9 +173,7 @@ def test_a_refit_changes_no_label_and_one_label_then_names_a_cluster(
     live.observe_in_background(seen)
     wait_for_refit()
     assert len(np.unique(live.embedding().clusters)) in (4, 5)
-    np.testing.assert_array_equal(live.assign(seen).labels, alone)
-
-    named = live.fit_features(odd, ["class 0"]).assign(seen).labels
+    named = live.assign(seen).labels
     assert np.sum(alone == "class 0") < 20 < 28 <= np.sum(named[:30] == labels[:30])
     assert (named[30:] == UNKNOWN).all()
 
@@ -199,5 +200,35 @@ def test_one_thread_assigns_while_another_teaches(classifier, world):
     while teaching.is_alive():
         named = live.assign(features)
         assert named.probabilities.shape == (5, len(named.classes))
-        assert (named.labels == labels).all()
+        assert (named.classes[named.probabilities.argmax(axis=1)] == labels).all()
     assert len(live.classes) == 29
+
+
+def test_every_answer_goes_through_the_map_and_its_clusters(classifier, world):
+    made_up = world()
+    fitted = classifier().fit_features(*made_up.draw([8] * 3))
+    embedding = fitted.embedding()
+    assert len(set(zip(embedding.clusters, embedding.labels, strict=True))) == 3
+    features, _ = made_up.draw([4] * 3)
+    alone = fitted._fitted.head.scores(fitted.prior.project(features)).probabilities
+    assert (fitted.assign(features).probabilities.max(axis=1) > alone.max(axis=1)).all()
+
+
+def test_unlike_neighbours_on_a_small_map_change_no_name(classifier, world):
+    (taught, twin, stranger), _ = world(spread=0.1).draw([2, 1])
+    fitted = classifier().fit_features([taught], ["crate"]).observe_features([twin, stranger])
+    assert fitted.assign([twin, stranger]).labels.tolist() == ["crate", UNKNOWN]
+
+
+@pytest.mark.parametrize("min_score", [0.2, 0.5, 0.8])
+def test_a_name_needs_min_score_and_the_guesses_are_offered_anyway(classifier, world, min_score):
+    made_up = world(spread=1.2)
+    fitted = classifier(1.2, min_score=min_score).fit_features(*made_up.draw([3] * 5))
+    named = fitted.assign(made_up.draw([20] * 8)[0])
+    assert 0 < np.mean(named.labels == UNKNOWN) < 1
+    for label, score, guesses in zip(named.labels, named.scores, named.hypotheses(), strict=True):
+        assert len(guesses) == 3 and guesses[0].score >= guesses[1].score >= guesses[2].score
+        if guesses[0].score >= min_score:
+            assert (label, score) == guesses[0]
+        else:
+            assert (label, score) == (UNKNOWN, pytest.approx(1 - guesses[0].score))

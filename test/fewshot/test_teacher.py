@@ -52,7 +52,8 @@ def test_features_are_cached_until_the_encoder_changes(bank, classifier, encoder
     for each in (first, same, better):
         teacher = Teacher(bank, classifier(encoder=each))
         assert teacher.classifier.predict([block(*BOX)]).tolist() == ["box"]
-    assert (first.encoded, same.encoded, better.encoded) == (41, 1, 41)
+    # Each also encodes the query, and the variants, which are not stored.
+    assert first.encoded - 40 == same.encoded == better.encoded - 40
 
 
 @pytest.mark.parametrize("file_time", [0, 60])
@@ -120,9 +121,9 @@ def test_a_slow_refit_does_not_overwrite_a_later_one(classifier, block, monkeypa
 
     monkeypatch.setattr(Layout, "of", slow_at_first)
     with ThreadPoolExecutor(1) as pool:
-        slow = pool.submit(known._refit)
+        slow = pool.submit(known._refit_in_background)
         begun.wait(60)
         known.observe([block(*BOX) for _ in range(20)])
         overtaken.set()
         slow.result()
-    assert len(known._pool.layout.points) == 22
+    assert len(known._fitted.layout.points) == 22

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from demo.bag_writer import write_bag
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.transforms import pose_from
 from fspc_ros.io.bags.reader import Bag
-from fspc_ros.io.bags.writer import write_bag
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.messages.pointcloud2 import decode
 from fspc_ros.io.sources import count_scans, find_sources, scans

@@ -8,6 +8,7 @@ from fspc_ros.fewshot.bank import Bank
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.fewshot.teacher import Teacher
 from fspc_ros.geometry.boxes import fit_box
+from fspc_ros.geometry.observation import no_surroundings
 from fspc_ros.io.cloud import Scan
 from fspc_ros.mapping.perception import Perception
 from fspc_ros.pipeline import Detection, Frame
@@ -66,9 +67,11 @@ class Stage:
         features = classifier.describe(samples)
         named = classifier.assign(features)
         boxes = [fit_box(cloud).transformed(rotation.T) for cloud in clouds]
-        columns = named.labels.tolist(), named.scores.tolist(), boxes, groups, samples, features
+        bare, poses = [no_surroundings()] * len(groups), [np.eye(4)] * len(groups)
+        answers = named.labels.tolist(), named.scores.tolist(), named.hypotheses()
+        columns = samples, bare, groups, boxes, poses, features, *answers
         kept = int(np.isfinite(points[:, 0]).sum())
-        return Frame(list(map(Detection, *columns)), up, kept, {})
+        return Frame(list(map(Detection, *columns)), up, kept, {}, classifier.min_score)
 
     def object(self, name):
         """The map's one object at the place of this thing."""

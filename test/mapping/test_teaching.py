@@ -60,13 +60,14 @@ def test_the_users_word_on_an_object_holds_until_undone(stage):
     assert (stage.object("right").taught, stage.object("right").score) == (True, 1)
 
 
-def test_teaching_stores_distinct_views_and_no_repeats(stage):
+def test_teaching_stores_distinct_views_and_the_fused_shape(stage):
     stage.things = {"cabinet": (2.0, 0.0, 0.6, 1.0, 0.8)}
     (cabinet,) = stage.show(30).objects
     assert len(stage.perception.teach_object("cabinet", cabinet.id).exemplar_ids) == 1
     list(stage.circle("cabinet", range(0, 180, 4)))
     lesson = stage.perception.teach_object("cabinet", cabinet.id)
-    clouds = [stage.perception.teacher.bank.points(each) for each in lesson.exemplar_ids]
+    *clouds, fused = [stage.perception.teacher.bank.points(each) for each in lesson.exemplar_ids]
+    assert np.ptp(fused, axis=0) == pytest.approx((1.0, 0.6, 0.8), abs=0.1)
     # Each is stored as the sensor saw it, so its mean tells the direction of the view.
     bearings = np.sort([np.degrees(np.arctan2(*cloud.mean(axis=0)[1::-1])) for cloud in clouds])
     assert len(clouds) == 6
@@ -74,23 +75,23 @@ def test_teaching_stores_distinct_views_and_no_repeats(stage):
     assert np.ptp(bearings) > 130
 
 
-def test_a_view_cut_by_the_image_edge_is_not_what_gets_taught(stage):
+def test_a_view_cut_by_the_image_edge_does_not_replace_the_whole_one(stage):
     stage.show(5)
     right = stage.object("right").id
     for y in np.linspace(0, 2.5, 60):
         stage.show(at=(2.5, y, 0.3))
-    (exemplar,) = stage.perception.teach_object("crate", right).exemplar_ids
+    exemplar, *_ = stage.perception.teach_object("crate", right).exemplar_ids
     assert np.ptp(stage.perception.teacher.bank.points(exemplar), axis=0).min() > 0.42
 
 
-def test_an_early_view_of_a_part_is_not_what_gets_taught(stage):
+def test_an_early_view_of_a_part_gives_way_to_the_whole(stage):
     def behead(ids, world):
         ids[world[:, 2] > 0.45] = -1
 
     stage.things = {"chair": (2.5, 0.0, 0.45, 0.45, 0.9)}
     stage.show(3, fault=behead)
     (chair,) = stage.show(8).objects
-    (view,) = stage.perception.views(chair.id)
+    view, *_ = stage.perception.views(chair.id)
     assert np.ptp(view[:, 2]) > 0.8
 
 

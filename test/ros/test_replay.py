@@ -10,7 +10,7 @@ from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import SetBool
 from tf2_msgs.msg import TFMessage
 
-from fspc_ros.io.bags.writer import write_bag
+from demo.bag_writer import write_bag
 from fspc_ros.io.cloud import Scan
 from fspc_ros.io.messages.headers import stamp_of
 

@@ -29,13 +29,13 @@ def command(
     The objects that best match what was taught join the bank as model-labelled exemplars, in place
     of an earlier adaptation's. What you taught stays as it is, and `fspc bank undo` takes it back.
     """
-    import numpy as np
 
     from fspc_ros.cli.batch import Batch
     from fspc_ros.cli.console import print_table, progress
     from fspc_ros.cli.inputs.recognition import Recognition
     from fspc_ros.cli.inputs.unlabelled import recorded_objects, whole_object
     from fspc_ros.fewshot.bank import Bank
+    from fspc_ros.fewshot.clouds import Thing
     from fspc_ros.io.sources import each_once, find_sources
 
     known = Bank(inputs.bank, must_exist=True)
@@ -43,7 +43,7 @@ def command(
         raise InputError(f"bank {known.path} has nothing to adapt: teach some objects first")
     sources, recognition = each_once(paths, find_sources), Recognition(inputs)
 
-    def objects_of(source: Path) -> list[np.ndarray]:
+    def objects_of(source: Path) -> list[Thing]:
         if objects:
             return [whole_object(recognition, source)]
         return [found.views[0] for found in recorded_objects(recognition, source)]

@@ -13,7 +13,8 @@ def command(
         Path, typer.Argument(metavar="FOLDER", file_okay=False, help="Where the models go.")
     ],
     only: Annotated[
-        Literal["encoder", "segmenter"] | None, typer.Option(help="Make just this model.")
+        Literal["encoder", "segmenter", "categories"] | None,
+        typer.Option(help="Make just this model."),
     ] = None,
     effort: Annotated[
         float,
@@ -28,28 +29,42 @@ def command(
 ) -> None:
     """Make the shipped models again, from the simulator alone.
 
-    A stopped run of the encoder goes on from its checkpoint.
+    A stopped run of the encoder goes on from its checkpoint. The categories are trained for the
+    encoder and the segmenter in FOLDER, or else for the shipped ones.
     """
     from fspc_ros.cli.outputs.encoder import check_encoder_replaceable, summarise
     from fspc_ros.cli.outputs.paths import check_replaceable
     from fspc_ros.compute import pick_device
+    from fspc_ros.features.model import SHIPPED
+    from fspc_ros.segmentation.network import SHIPPED_SEGMENTER
     from fspc_ros.simulation.sweethome import prepare
+    from fspc_ros.training.categories import train_shipped_categories
     from fspc_ros.training.encoder import train_shipped_encoder
     from fspc_ros.training.segmenter import train_shipped_segmenter
 
     hardware = pick_device(device)
-    encoder, segmenter = output / "encoder.safetensors", output / "segmenter.safetensors"
-    if only != "segmenter":
+    paths = {
+        name: output / f"{name}.safetensors" for name in ("encoder", "segmenter", "categories")
+    }
+    (encoder, segmenter, categories), wanted = paths.values(), [only] if only else list(paths)
+    if "encoder" in wanted:
         check_encoder_replaceable(encoder, force)
-    if only != "encoder":
-        check_replaceable([segmenter], force)
+    check_replaceable([paths[name] for name in wanted if name != "encoder"], force)
     output.mkdir(parents=True, exist_ok=True)
     catalogue = output.resolve() / "catalogue.npz" if meshes else None
     if catalogue and not catalogue.exists():
         prepare(catalogue)
-    if only != "segmenter":
+    if "encoder" in wanted:
         summarise(train_shipped_encoder(encoder, catalogue, effort, seed, device), encoder)
-    if only != "encoder":
-        figures = train_shipped_segmenter(segmenter, catalogue, hardware, seed, effort)
-        typer.echo(", ".join(f"{name} {value:.3f}" for name, value in figures.items()))
-        typer.echo(f"Wrote {segmenter}")
+    if "segmenter" in wanted:
+        _report(train_shipped_segmenter(segmenter, catalogue, hardware, seed, effort), segmenter)
+    if "categories" in wanted:
+        encoder = encoder if encoder.exists() else SHIPPED
+        segmenter = segmenter if segmenter.exists() else SHIPPED_SEGMENTER
+        figures = train_shipped_categories(categories, encoder, segmenter, catalogue, seed, effort)
+        _report(figures, categories)
+
+
+def _report(figures: dict[str, float], path: Path) -> None:
+    typer.echo(", ".join(f"{name} {value:.3f}" for name, value in figures.items()))
+    typer.echo(f"Wrote {path}")

@@ -97,13 +97,15 @@ class Recognition:
 
         teacher = self.teacher()
         with closing(teacher.classifier):
-            yield Perception(teacher, self.segmentation)
+            yield Perception(teacher, self.segmentation, offline=True)
 
     def teacher(self) -> "Teacher":
         from fspc_ros.fewshot.classifier import FewShotClassifier
         from fspc_ros.fewshot.teacher import Teacher
 
-        classifier = FewShotClassifier(self.options.model, device=self.options.device)
+        classifier = FewShotClassifier(
+            self.options.model, device=self.options.device, min_score=self.options.min_score
+        )
         return Teacher(Bank(self.bank), classifier)
 
 

@@ -1,7 +1,7 @@
 """Unlabelled objects: the one that a file holds, or all those of a scene or a recording."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -13,6 +13,7 @@ from fspc_ros.cli.console import progress
 from fspc_ros.cli.inputs.recognition import Recognition, object_rotation
 from fspc_ros.errors import InputError
 from fspc_ros.fewshot.clouds import kept_points
+from fspc_ros.geometry.observation import Observation
 from fspc_ros.io.sources import count_scans, is_bag
 
 # An organised cloud of one object is a small crop, or has the rest of the image masked out.
@@ -28,7 +29,7 @@ Crop = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class UnlabelledObject:
-    views: list[np.ndarray]  # each (n, 3) with z up, the best first
+    views: Sequence[Observation]  # the best first
     place: str  # where and when it was seen, in words
     scene: np.ndarray | None = None  # what `Crop` gave
 
@@ -64,7 +65,7 @@ def recorded_objects(
     objects = []
     for found in frame.detections:
         scene = crop(scan.xyz, found.indices, frame.up) if crop else None
-        objects.append(UnlabelledObject([found.points], _position(found.box.center), scene))
+        objects.append(UnlabelledObject([found], _position(found.box.center), scene))
     return objects
 
 
@@ -92,7 +93,9 @@ def _tracked_objects(
                     )
                 place = f"{_position(found.box.center)} in {snapshot.frame_id}"
                 place += f", last seen {scan.stamp - start:.1f} s in"
-                objects[found.id] = UnlabelledObject(perception.views(found.id), place, scene)
+                objects[found.id] = UnlabelledObject(
+                    perception.observations(found.id), place, scene
+                )
                 sightings[found.id] = found.sightings
             if len(objects) > 2 * _MAX_OBJECTS:
                 for number, _ in sightings.most_common()[_MAX_OBJECTS:]:

@@ -33,8 +33,9 @@ from fspc_ros.fewshot.bank.records import (
     unpacked,
     unsealed,
 )
-from fspc_ros.fewshot.clouds import kept_points
+from fspc_ros.fewshot.clouds import Thing, kept_points, surroundings_of
 from fspc_ros.fewshot.labels import Kind, clean_label, label_key
+from fspc_ros.geometry.observation import Observation, no_surroundings
 from fspc_ros.io import files
 
 MAX_SOURCE_LENGTH = 512  # characters; a longer note is cut
@@ -44,6 +45,7 @@ _ROW = np.dtype(
         "formats": [np.int64, object, np.int64, np.float64, object, np.int64],
     }
 )
+_SURROUNDINGS = "surroundings"  # among an exemplar's arrays
 _COARSEST_FILE_TIME = 2.0  # seconds, on FAT
 
 
@@ -154,7 +156,7 @@ class Bank:
         return (status.st_ino, status.st_size, status.st_ctime_ns) if settled else None
 
     def add(
-        self, label: str, clouds: Sequence[np.ndarray], source: str = "", kind: Kind = Kind.TAUGHT
+        self, label: str, clouds: Sequence[Thing], source: str = "", kind: Kind = Kind.TAUGHT
     ) -> list[int]:
         """`store` for clouds that are each an object of its own. Returns the exemplars' ids."""
         return self.store(label, clouds, source, kind).exemplar_ids
@@ -162,7 +164,7 @@ class Bank:
     def store(
         self,
         label: str,
-        clouds: Sequence[np.ndarray],
+        clouds: Sequence[Thing],
         source: str = "",
         kind: Kind = Kind.TAUGHT,
         subject: Subject | None = None,
@@ -195,7 +197,7 @@ class Bank:
         return Lesson(label, ids, corrected)
 
     def replace_model_labelled(
-        self, labels: Sequence[str], clouds: Sequence[np.ndarray], source: str = ""
+        self, labels: Sequence[str], clouds: Sequence[Thing], source: str = ""
     ) -> None:
         """Swap the last adaptation's exemplars for these. What the user taught stays as it is."""
         kind = Kind.MODEL_LABELLED
@@ -290,6 +292,19 @@ class Bank:
             blobs = [read_points(database, cloud) for cloud in checksums]
         return [np.frombuffer(bytearray(blob), "<f4").reshape(-1, 3) for blob in blobs]
 
+    def observations(self, checksums: Sequence[int]) -> list[Observation]:
+        """Those clouds, each in its surroundings if an exemplar of it has any."""
+        query = (
+            "SELECT cloud, data FROM exemplars JOIN arrays ON exemplar = id "
+            f"WHERE cloud IN {listed(checksums)} AND name = ? ORDER BY id"
+        )
+        blobs = dict(self._rows(query, _SURROUNDINGS))
+        around = {cloud: unpacked(blob) for cloud, blob in blobs.items() if unsealed(blob)}
+        pairs = zip(checksums, self.clouds(checksums), strict=True)
+        return [
+            Observation(points, around.get(cloud, no_surroundings())) for cloud, points in pairs
+        ]
+
     def cached_features(self, encoder: str) -> dict[int, bytes]:
         """One encoder's feature vectors by cloud checksum. A damaged one is left out."""
         query = "SELECT cloud, vector FROM features WHERE encoder = ?"
@@ -343,12 +358,14 @@ def in_place_of(corrected: Sequence[str]) -> str:
 
 
 def _record(
-    cloud: np.ndarray, kind: Kind, source: str, arrays: Mapping[str, np.ndarray]
+    cloud: Thing, kind: Kind, source: str, arrays: Mapping[str, np.ndarray]
 ) -> StoredExemplar:
     points = kept_points(cloud).tobytes()
     number = checksum(points)
     columns = {"kind": int(kind), "cloud": number, "subject": number, "source": _as_text(source)}
     packs = {name: packed(array) for name, array in arrays.items()}
+    if (surroundings := surroundings_of(cloud)).any():
+        packs[_SURROUNDINGS] = packed(surroundings)
     return StoredExemplar(columns | {"time": time.time()}, points, packs)
 
 

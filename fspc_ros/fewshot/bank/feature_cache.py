@@ -22,6 +22,7 @@ class FeatureCache:
         vectors = np.frombuffer(bytearray().join(stored.values()), "<f4")
         self._features = vectors.reshape(-1, classifier.dimension)
         self._unstored: dict[int, bytes] = {}
+        self._variants: dict[int, np.ndarray] = {}  # by checksum; too few to be worth storing
 
     def of(self, clouds: np.ndarray) -> np.ndarray:
         """(N, D) for clouds' checksums. Other clouds' features are dropped from memory."""
@@ -34,10 +35,23 @@ class FeatureCache:
             missing = missing[self._clouds[sources] != clouds]
         for start in range(0, len(missing), _ENCODED_AT_ONCE):
             rows = missing[start : start + _ENCODED_AT_ONCE]
-            features[rows] = self._classifier.describe(self._bank.clouds(clouds[rows].tolist()))
+            features[rows] = self._classifier.describe(
+                self._bank.observations(clouds[rows].tolist())
+            )
         self._clouds, self._features = clouds, features
         self._store(clouds[missing], features[missing])
         return features
+
+    def variants(self, clouds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`FewShotClassifier.describe_variants` for clouds' checksums."""
+        wanted = clouds.tolist()
+        if missing := [cloud for cloud in wanted if cloud not in self._variants]:
+            owners, features = self._classifier.describe_variants(self._bank.observations(missing))
+            self._variants |= {cloud: features[owners == i] for i, cloud in enumerate(missing)}
+        self._variants = {cloud: self._variants[cloud] for cloud in wanted}
+        groups = [self._variants[cloud] for cloud in wanted]
+        owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+        return owners, np.concatenate(groups)
 
     def _store(self, clouds: np.ndarray, features: np.ndarray) -> None:
         vectors = map(np.ndarray.tobytes, features.astype("<f4"))

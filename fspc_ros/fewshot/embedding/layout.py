@@ -6,6 +6,7 @@ import numpy as np
 
 from fspc_ros.fewshot.embedding.dbscan import dbscan
 from fspc_ros.fewshot.embedding.tsne import place, tsne
+from fspc_ros.fewshot.vectors import nearest
 
 _PERPLEXITY = 15.0
 _CORE_COUNT = 4
@@ -31,6 +32,11 @@ class Layout:
         # A small map has kinds of two or three objects, which a fourth neighbour would lie beyond.
         crowd = min(max(len(points) // 16, 2), _CORE_COUNT)
         return cls(points, positions, dbscan(positions, min_count=crowd, reach=_REACH))
+
+    def embed(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The row beside which each projected point is placed, and its cosine to that row."""
+        places, squares = nearest(points, self.points, 1)
+        return places[:, 0], 1 - squares[:, 0] / 2
 
     def locate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Positions (N, 2) and clusters (N,) of any objects, in a map that is not empty."""

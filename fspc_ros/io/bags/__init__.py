@@ -1,1 +1,1 @@
-"""Reading and writing ROS 1 and ROS 2 bags."""
+"""Reading ROS 1 and ROS 2 bags."""

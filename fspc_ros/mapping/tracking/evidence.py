@@ -1,27 +1,29 @@
-"""A track's views, their votes for its label, and what the user has taught about it."""
+"""A track's views, the label that they add up to, and what the user has taught about it."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
 
 from fspc_ros.fewshot.bank import Exemplar, Subject
 from fspc_ros.fewshot.bank.records import checksum
-from fspc_ros.fewshot.labels import UNKNOWN, Kind
+from fspc_ros.fewshot.labels import Kind
+from fspc_ros.fewshot.prediction import Hypothesis
+from fspc_ros.geometry.observation import Observation
+from fspc_ros.mapping.tracking.scores import RunningScores, Scores, mean_of
 
-_VOTE_MEMORY = 40.0  # good views after which a vote has faded to a third
-_MIN_VOTE = 0.01
-_LEAD = 1.5  # times the current label's votes, which another needs to replace it
-_RESTART_VOTES = 4.0  # that the stored views cast after teaching changed their labels
+_LOADED_WEIGHT = 4.0  # frames that the views of an object from a file count for
 _MAX_EXEMPLARS = 100
 _MAX_MARKS = 16
 _MAX_MISMATCHES = 15  # whole views with another label, after which a taught object was swapped
-# Cosines between bearings: 16 and 4 degrees.
-_DISTINCT = 0.96
+# Cosines between bearings: 12 and 4 degrees.
+_DISTINCT = 0.978
 _SAME = 0.9975
 _MIN_QUALITY = 1e-6
-_GOOD_VIEW = 0.45  # of the best view's weight
+_OTHER_EXTENT = 0.75  # a view with less than this of another's radius shows another part
+_GOOD_VIEW = 0.15  # of the best view's weight
+_BLEND = 1.3  # times the track's radius, from which a view is of several objects
 _CLEARLY_BETTER = 1.25  # times the weight of a stored view from a slightly different bearing
 _AGEING = 0.995  # of a stored view's quality per frame, so that a newer one can replace it
 
@@ -30,13 +32,12 @@ _AGEING = 0.995  # of a stored view's quality per frame, so that a newer one can
 class View:
     """One view of an object."""
 
-    points: np.ndarray  # (n, 3), z up
+    observation: Observation
     features: np.ndarray
     bearing: tuple[float, float, float]  # unit vector towards the sensor
     radius: float  # half its box's diagonal, in metres
     quality: float  # 1 for a segment that is neither cut, split nor shared
-    label: str = UNKNOWN
-    score: float = 0.0
+    scores: Scores = field(default_factory=dict)
 
     def weight(self, radius: float) -> float:
         """Its quality, reduced if it is larger or smaller than an object of this radius."""
@@ -48,52 +49,67 @@ class Evidence:
     """`radius`, in every method, is that of the track's fused shape."""
 
     def __init__(self) -> None:
-        self.label = UNKNOWN
-        self.score = 0.0
         self.views: list[View] = []
+        self.fused: View | None = None  # the fused shape, once it shows more than a view
+        self.fused_at = 0  # the track's sightings when that was last looked at
         self.exemplar_ids: list[int] = []  # that the bank took from this object, oldest first
-        self.taught = False
+        self._taught_as: str | None = None
         self._times: dict[int, float] = {}  # of those, as another bank may reuse their ids
         self._marks: list[int] = []  # see `Subject`
         self._mismatches = 0
         self._rejected: set[str] = set()  # labels that the user said it is not
         self._latest: View | None = None
-        self._votes: dict[str, tuple[float, float]] = {}  # weight, and weight times score
+        self._scores = RunningScores()
 
-    def add(self, view: View, radius: float, max_views: int) -> None:
+    @property
+    def taught(self) -> bool:
+        return self._taught_as is not None
+
+    @property
+    def label(self) -> str:
+        return self._taught_as or self._scores.label
+
+    @property
+    def score(self) -> float:
+        return 1.0 if self.taught else self._scores.score
+
+    @property
+    def hypotheses(self) -> tuple[Hypothesis, ...]:
+        return (Hypothesis(self.label, 1.0),) if self.taught else self._scores.hypotheses
+
+    def add(self, view: View, radius: float, max_views: int, min_score: float) -> None:
         view.features = view.features.copy()  # or it would keep its frame's batch alive
-        self._latest = view
+        is_first, self._latest = not self.views, view
         self._keep(view, radius, max_views)
-        view_weight = view.weight(radius)
-        fade = 1 - view_weight / _VOTE_MEMORY
-        self._votes = {
-            label: (weight * fade, scored * fade)
-            for label, (weight, scored) in self._votes.items()
-            if weight > _MIN_VOTE
-        }
-        self._vote(view, view_weight)
-        self._choose_label(_LEAD)
+        self._scores.add(view.scores, view.weight(radius))
+        self._choose_label(min_score, steady=not is_first)
 
-    def is_replaced(self, view: View, displaced: bool) -> bool:
+    def add_fused(self, view: View, min_score: float) -> None:
+        self.fused = view
+        self._choose_label(min_score, steady=True)
+
+    def is_replaced(self, label: str, quality: float, displaced: bool) -> bool:
         """Whether a taught object left its place, and what has stood there since is another."""
-        if not self.taught or view.label == self.label:
+        if not self.taught or label == self.label:
             self._mismatches = 0
         elif self._mismatches:
-            self._mismatches += view.quality == 1
+            self._mismatches += quality == 1
         elif displaced:
             self._mismatches = 1
         return self._mismatches > _MAX_MISMATCHES
 
     def good_views(self, radius: float) -> list[View]:
-        """The distinct views, best first, without those of only a part, or of several objects."""
+        """The distinct views, best first, without those of a scrap, or of several objects."""
         weights = {each: each.weight(radius) for each in self.views}
         ranked = sorted(weights, key=weights.__getitem__, reverse=True)
-        return [each for each in ranked if weights[each] >= _GOOD_VIEW * weights[ranked[0]]]
+        least = _GOOD_VIEW * weights[ranked[0]]
+        good = (each for each in ranked[1:] if weights[each] >= least)
+        return [ranked[0], *(each for each in good if each.radius < _BLEND * radius)]
 
     def views_to_relabel(self, radius: float) -> list[View]:
         """The views to classify again after teaching."""
-        good = self.good_views(radius)
-        return good if self._latest is None or self._latest in good else [*good, self._latest]
+        views = [*self.good_views(radius), self._latest, self.fused]
+        return [view for view in dict.fromkeys(views) if view]
 
     def note_exemplars(self, exemplar_ids: Sequence[int]) -> None:
         """The user taught or rejected it. That holds while the bank has any of these."""
@@ -130,27 +146,24 @@ class Evidence:
 
     def relabel(
         self,
-        predictions: Iterable[tuple[View, str, float]],
+        predictions: Mapping[View, Scores],
         classes: Collection[str],
         exemplars: Mapping[int, Exemplar],
+        min_score: float,
+        steady: bool,
     ) -> None:
-        """Take in new labels and scores for `views_to_relabel`, and the bank's exemplars by id."""
-        taught, rejected = _user_labels(self._own_exemplars(exemplars))
-        views, changed = [], self.taught or rejected != self._rejected
-        for view, label, score in predictions:
-            changed |= label != view.label
-            view.label, view.score = label, score
-            views.append(view)
-        self.taught, self._rejected = taught is not None, rejected
-        # Teaching that left these views as they were is no reason to drop many frames' votes.
-        if changed or not self._votes or not self._votes.keys() <= {*classes, UNKNOWN}:
-            self._votes = {}
-            total = sum(view.quality for view in views)
-            for view in views:
-                self._vote(view, _RESTART_VOTES * view.quality / total)
-            self._choose_label(1.0)
-        if taught is not None:
-            self.label, self.score = taught, 1.0
+        """Take in new scores for `views_to_relabel`, and the bank's exemplars by id.
+
+        `steady` is for changes that the user did not make, which should not make labels flicker.
+        """
+        self._taught_as, self._rejected = _user_labels(self._own_exemplars(exemplars))
+        views = [view for view in predictions if view is not self.fused]
+        before = mean_of((view.scores, view.quality) for view in views)
+        for view, scores in predictions.items():
+            view.scores = scores
+        after = mean_of((view.scores, view.quality) for view in views)
+        self._scores.shift(before, after, classes, _LOADED_WEIGHT)
+        self._choose_label(min_score, steady)
 
     def _keep(self, view: View, radius: float, max_views: int) -> None:
         cosines = [_cosine(view, old) for old in self.views]
@@ -169,23 +182,17 @@ class Evidence:
             view.bearing = old.bearing
             self.views[slot] = view
 
-    def _vote(self, view: View, weight: float) -> None:
-        label = UNKNOWN if view.label in self._rejected else view.label
-        total, scored = self._votes.get(label, (0.0, 0.0))
-        self._votes[label] = (total + weight, scored + weight * view.score)
-
-    def _choose_label(self, lead: float) -> None:
-        if self.taught:
-            return
-        leader = max(self._votes, key=self._votes.__getitem__)
-        if self._votes[leader][0] > lead * self._votes.get(self.label, (0.0, 0.0))[0]:
-            self.label = leader
-        self.score = self._votes[self.label][1] / sum(weight for weight, _ in self._votes.values())
+    def _choose_label(self, min_score: float, steady: bool) -> None:
+        fused = self.fused.scores if self.fused else None
+        self._scores.choose(fused, self._rejected, min_score, steady)
 
 
 def _cosine(first: View, second: View) -> float:
+    """Between their bearings, but no more than `_DISTINCT` if they show different parts."""
     (x, y, z), (u, v, w) = first.bearing, second.bearing
-    return x * u + y * v + z * w
+    cosine = x * u + y * v + z * w
+    alike = min(first.radius, second.radius) >= _OTHER_EXTENT * max(first.radius, second.radius)
+    return cosine if alike else min(cosine, _DISTINCT - 1e-3)
 
 
 def _user_labels(exemplars: Sequence[Exemplar]) -> tuple[str | None, set[str]]:

@@ -9,6 +9,7 @@ import numpy as np
 from fspc_ros.fewshot.bank import Exemplar
 from fspc_ros.fewshot.classifier import FewShotClassifier
 from fspc_ros.geometry.boxes import Box
+from fspc_ros.geometry.observation import Observation
 from fspc_ros.geometry.transforms import transform
 from fspc_ros.mapping.snapshot import NO_INDICES, TrackedObject
 from fspc_ros.mapping.tracking.evidence import Evidence, View
@@ -20,6 +21,8 @@ _MAX_NET_HITS = 40.0
 _MOVING_TRAVEL = 0.25  # metres of recent travel, above which it is moving
 _MAX_STEP = 0.1  # metres counted per frame, so that one relocation is not motion
 _TRAVEL_DECAY = 1.0  # seconds
+_FEWEST_FUSED = 64  # cells; with fewer, the shape is too coarse to describe
+_FUSING = (5, 30)  # the fewest and most sightings between two looks at the fused shape
 
 
 class Track:
@@ -62,6 +65,20 @@ class Track:
 
     def best_view(self) -> View:
         return self.evidence.good_views(self.radius)[0]
+
+    def fused_observation(self) -> Observation | None:
+        """Its fused shape in its best view's surroundings, if that shows more than a view does."""
+        points = self.points()
+        if len(points) < _FEWEST_FUSED or len(self.evidence.views) < 2 or self.moving:
+            return None
+        points = (points - self.box.center) @ self.box.rotation
+        return Observation(points.astype(np.float32), self.best_view().observation.surroundings)
+
+    @property
+    def is_due_for_fusing(self) -> bool:
+        """Often while the shape is young, and then about once a second."""
+        last = self.evidence.fused_at
+        return self.sightings - last >= min(max(last // 2, _FUSING[0]), _FUSING[1])
 
     def add_hits(self, hits: float) -> None:
         """Never below 0: a taught object is kept even then, and must be able to recover."""
@@ -112,12 +129,16 @@ class Track:
                 self.sightings,
                 self.stamp,
                 self.evidence.taught,
+                self.evidence.hypotheses,
             )
         return self._report
 
 
 def relabel(
-    tracks: Sequence[Track], classifier: FewShotClassifier, exemplars: Mapping[int, Exemplar]
+    tracks: Sequence[Track],
+    classifier: FewShotClassifier,
+    exemplars: Mapping[int, Exemplar],
+    steady: bool = False,
 ) -> None:
     """Classify every track's stored views again, in one batch. `exemplars` is by id."""
     if not tracks:
@@ -125,8 +146,22 @@ def relabel(
     groups = [track.evidence.views_to_relabel(track.radius) for track in tracks]
     views = [view for group in groups for view in group]
     named = classifier.assign(np.array([view.features for view in views]))
-    predictions = zip(views, named.labels.tolist(), named.scores.tolist(), strict=True)
-    classes = set(named.classes.tolist())
+    predictions = zip(views, map(dict, named.hypotheses()), strict=True)
+    classes, least = set(map(str, named.classes)), classifier.min_score or 0.0
     for track, group in zip(tracks, groups, strict=True):
-        track.evidence.relabel(islice(predictions, len(group)), classes, exemplars)
+        track.evidence.relabel(
+            dict(islice(predictions, len(group))), classes, exemplars, least, steady
+        )
         track.changed()
+
+
+def fused_views(
+    tracks: Sequence[Track], shapes: Sequence[Observation], classifier: FewShotClassifier
+) -> list[View]:
+    """These tracks' `fused_observation`s, described and classified."""
+    features = classifier.describe(shapes)
+    rows = zip(tracks, shapes, features, classifier.assign(features).hypotheses(), strict=True)
+    return [
+        View(shape, row, (0.0, 0.0, 1.0), track.radius, 1.0, dict(ranked))
+        for track, shape, row, ranked in rows
+    ]

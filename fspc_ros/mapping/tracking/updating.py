@@ -7,6 +7,7 @@ import numpy as np
 
 from fspc_ros.config.mapping import MappingSettings
 from fspc_ros.geometry.boxes import Box, fit_box
+from fspc_ros.geometry.observation import Observation
 from fspc_ros.mapping.snapshot import NO_INDICES
 from fspc_ros.mapping.tracking.association import VACATED_SHARE, Match
 from fspc_ros.mapping.tracking.evidence import Evidence, View
@@ -52,6 +53,7 @@ class TrackUpdater:
     now: float  # on the map's clock
     seconds: float  # since the last frame
     settings: MappingSettings
+    min_score: float
 
     def start(self, number: int, segment: Segment) -> Track:
         track = Track(number, new_shape(self._cells(segment)))
@@ -165,12 +167,11 @@ class TrackUpdater:
         x, y, z = ((a - b) / distance for a, b in zip(self.viewpoint, track.centre, strict=True))
         radius = math.hypot(*found.box.size.tolist()) / 2
         quality = purity * (_CUT_VIEW_QUALITY if segment.cut else 1)
-        view = View(
-            found.points, found.features, (x, y, z), radius, quality, found.label, found.score
-        )
-        if track.evidence.is_replaced(view, displaced):
+        seen = Observation(found.points, found.surroundings.copy())  # without its many indices
+        view = View(seen, found.features, (x, y, z), radius, quality, dict(found.hypotheses))
+        if track.evidence.is_replaced(found.label, quality, displaced):
             track.evidence = Evidence()
-        track.evidence.add(view, track.radius, self.settings.views_per_object)
+        track.evidence.add(view, track.radius, self.settings.views_per_object, self.min_score)
 
     def _mark_visible(self, track: Track, indices: np.ndarray) -> None:
         if self.own_points is not None:

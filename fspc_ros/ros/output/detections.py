@@ -18,7 +18,7 @@ _BACKGROUND = (205, 205, 205)
 
 
 def detections(snapshot: Snapshot, scan: Scan, header: Header) -> Detection3DArray:
-    """The objects in sight, in the cloud's own frame."""
+    """The objects in sight, in the cloud's own frame. The first result is the label."""
     visible = snapshot.visible
     boxes = [found.box for found in visible]
     if scan.pose is not None:
@@ -26,10 +26,13 @@ def detections(snapshot: Snapshot, scan: Scan, header: Header) -> Detection3DArr
         boxes = [box.transformed(sensor_from_fixed) for box in boxes]
     array = Detection3DArray(header=header)
     for found, box, pose in zip(visible, boxes, box_poses(boxes), strict=True):
-        result = ObjectHypothesisWithPose()
-        result.hypothesis.class_id, result.hypothesis.score = found.label, float(found.score)
-        result.pose.pose = pose
-        detection = Detection3D(header=header, id=str(found.id), results=[result])
+        detection = Detection3D(header=header, id=str(found.id))
+        others = (each for each in found.hypotheses if each.label != found.label)
+        for label, score in [(found.label, found.score), *others]:
+            result = ObjectHypothesisWithPose()
+            result.hypothesis.class_id, result.hypothesis.score = label, float(score)
+            result.pose.pose = pose
+            detection.results.append(result)
         detection.bbox.center, detection.bbox.size = pose, box_size(box)
         array.detections.append(detection)
     return array

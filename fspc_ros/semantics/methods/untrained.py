@@ -33,8 +33,7 @@ class Untrained:
         structure = segmentation.part_scores.structure[:, : Structure.SUPPORT]
         labels, confidence, _ = VoxelPrediction.of(structure)
         if self._classifier is not None and len(self._classifier.classes) and segmentation.count:
-            clouds = [cutout.points for cutout in cut_out_all(segmentation)]
-            named = self._classifier.assign(self._classifier.describe(clouds))
+            named = self._classifier.assign(self._classifier.describe(cut_out_all(segmentation)))
             parts = np.flatnonzero(segmentation.object_of_part >= 0)
             objects = segmentation.object_of_part[parts]
             labels[parts] = np.array([self.names.index(name) for name in named.labels])[objects]

@@ -74,7 +74,15 @@ class ClassifyJob:
         """The objects of a cloud by itself, with ids from 1."""
         frame = self.recognition.pipeline().analyse(scan.xyz, scan.up)
         objects = [
-            TrackedObject(number, d.label, d.score, d.box, d.indices, stamp=scan.stamp)
+            TrackedObject(
+                number,
+                d.label,
+                d.score,
+                d.box,
+                d.indices,
+                stamp=scan.stamp,
+                hypotheses=d.hypotheses,
+            )
             for number, d in enumerate(frame.detections, 1)
         ]
         return Snapshot(
@@ -91,7 +99,9 @@ class ClassifyJob:
         box = fit_box(points).transformed(cloud_from_upright)
         indices = np.flatnonzero(np.isfinite(scan.xyz).all(axis=-1))
         label, score = str(named.labels[0]), float(named.scores[0])
-        found = TrackedObject(1, label, score, box, indices, stamp=scan.stamp)
+        found = TrackedObject(
+            1, label, score, box, indices, stamp=scan.stamp, hypotheses=named.hypotheses()[0]
+        )
         return Snapshot([found], scan.frame_id, up=upright[2], scan=scan, kept_points=len(points))
 
 

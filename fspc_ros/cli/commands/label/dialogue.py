@@ -43,9 +43,9 @@ class Dialogue:
         found = self._session.objects[number]
         named = self._teacher.classifier.assign(self._features[number : number + 1])
         guess = str(named.labels[0])
-        size = " x ".join(f"{length:.2f}" for length in fit_box(found.views[0]).size)
+        size = " x ".join(f"{length:.2f}" for length in fit_box(found.views[0].points).size)
         typer.echo(f"\nObject {number + 1}, {size} m, {found.place}")
-        typer.echo(sketch(found.views[0]))
+        typer.echo(sketch(found.views[0].points))
         if self._picture and found.scene is not None:
             draw_in_scene(self._picture, found.scene, guess, float(named.scores[0]))
         hint = "" if guess == UNKNOWN else f" (guess: {guess}, {named.scores[0]:.0%})"

@@ -12,6 +12,7 @@ from fspc_ros.cli.fleet.spread import fingerprint
 from fspc_ros.cli.inputs.recognition import Recognition
 from fspc_ros.cli.inputs.unlabelled import UnlabelledObject, recorded_objects
 from fspc_ros.errors import InputError
+from fspc_ros.geometry.observation import Observation
 from fspc_ros.io.files import reading, writing
 from fspc_ros.io.models import load_model, save_model
 
@@ -55,7 +56,8 @@ def _save(path: Path, objects: list[UnlabelledObject]) -> None:
     tensors = {}
     for number, found in enumerate(objects):
         tensors[f"{number}.scene"] = np.asarray(found.scene)
-        tensors.update({f"{number}.{view}": points for view, points in enumerate(found.views)})
+        tensors.update({f"{number}.{i}": view.points for i, view in enumerate(found.views)})
+        tensors[f"{number}.surroundings"] = np.array([view.surroundings for view in found.views])
     notes = [(len(found.views), found.place) for found in objects]
     save_model(path, _KIND, tensors, {"objects": notes})
 
@@ -64,6 +66,7 @@ def _load(path: Path) -> list[UnlabelledObject]:
     tensors, metadata = load_model(path, _KIND)
     objects = []
     for number, (count, place) in enumerate(metadata["objects"]):
-        views = [tensors[f"{number}.{view}"] for view in range(count)]
+        around = tensors[f"{number}.surroundings"]
+        views = [Observation(tensors[f"{number}.{i}"], around[i]) for i in range(count)]
         objects.append(UnlabelledObject(views, place, tensors[f"{number}.scene"]))
     return objects

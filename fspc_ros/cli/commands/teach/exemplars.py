@@ -53,5 +53,5 @@ def teach_pick(
         found = dict(enumerate(recognition.pipeline().process(scan.xyz, scan.up), 1))
         boxes = {number: detection.box for number, detection in found.items()}
         chosen = choose(boxes, lambda number: scan.xyz.reshape(-1, 3)[found[number].indices])
-        Bank(recognition.bank).add(label, [found[chosen].points], f"{source.name} object {chosen}")
+        Bank(recognition.bank).add(label, [found[chosen]], f"{source.name} object {chosen}")
     return f"object {chosen} of {source}", boxes[chosen]
