@@ -38,7 +38,7 @@ _LENGTH = 1.5  # of the features, beside shape features of length 1
 # Diagonals in metres. Below the first, categories say little and fine shape says all.
 _SMALLEST, _FULLY_COUNTED = 0.1, 0.5
 # Measured on real objects of those two sizes, with one class taught: see `even_odds`.
-_EVEN_ODDS = (0.86, 0.63)
+_EVEN_ODDS = (0.86, 0.65)
 
 
 class CategoryNet(Network):

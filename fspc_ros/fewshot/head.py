@@ -7,20 +7,22 @@ import numpy as np
 from fspc_ros.fewshot.prior import Prior
 from fspc_ros.fewshot.ridge import Ridge
 from fspc_ros.fewshot.support import Support
-from fspc_ros.fewshot.vectors import in_blocks, products
+from fspc_ros.fewshot.vectors import group_sums, in_blocks, products, unit
 from fspc_ros.geometry.jit import f32, finite_kernel, u64
 from fspc_ros.networks.probabilities import row_maxima, sigmoid, softmax
 
 MAX_REJECTIONS = 256  # the newest count
-_GAINS = np.geomspace(2, 24, 24, dtype=np.float32)  # from evidence to log odds
-_USUAL_GAIN = 8.5
+_GAINS = np.geomspace(1.5, 24, 24, dtype=np.float32)  # from evidence to log odds
+_USUAL_GAIN = 5.0
 _GAIN_SPREAD = 0.4  # of its logarithm between tasks
 _KIN_LOG_ODDS = 1.2  # of being familiar, for an object as near as kin usually are
 _REACH_POWER = 0.15
 _VETO_SLOPE = 60.0
 _REAL_SLOPE = 3.5  # log odds for each factor of e in nearness, as measured on real objects
 # The more classes are taught, the more of what a sensor sees is of one: the thresholds widen.
-_CLASS_POWER, _MANY = 0.06, 12
+# The more exemplars a class has, the nearer a stranger comes to one: its threshold narrows.
+_CLASS_POWER, _EXEMPLAR_POWER, _MANY = 0.1, 0.09, 12
+_PROTOTYPE_GAIN = 5.0  # log odds for the cosine to a class's mean, which odd exemplars sway less
 
 
 class ClassScores(NamedTuple):
@@ -31,7 +33,7 @@ class ClassScores(NamedTuple):
 
 
 class Head(Ridge):
-    """The regression, with its probabilities calibrated to this user's classes.
+    """The regression and class prototypes, with probabilities calibrated to this user's classes.
 
     The exemplars' variants help to score queries. They are no anchors, and calibrate nothing, as
     they would give a left-out exemplar away.
@@ -49,7 +51,11 @@ class Head(Ridge):
         self._starts = self._full.anchors.class_starts()
         # What weighs less than a taught exemplar counts only for objects that are closer to it.
         self._reach = np.minimum(self._full.anchors.weights, 1) ** _REACH_POWER
-        self._gain = self._calibrated_gain()
+        sums = group_sums(
+            self.points, self.anchors.classes, support.class_count, self.anchors.weights
+        )
+        self._prototypes = unit(sums, np.zeros(sums.shape[1]))
+        self._gain = self._calibrated_gain(sums)
         self.thresholds, self._slope = self._familiarity_scale()
         self._rejected = None
         if rejected:
@@ -64,6 +70,7 @@ class Head(Ridge):
         by_class, likeness = _nearest_by_class(cosines, self._reach, self._starts)
         allowed = self._allowed(points, by_class)
         logits = self._gain * self._full.evidence_of(cosines) + np.log(allowed)
+        logits += _PROTOTYPE_GAIN * products(points, self._prototypes)
         familiarity = row_maxima(self.familiarity(by_class, self.thresholds) * allowed)
         return ClassScores(softmax(logits), familiarity, likeness, allowed)
 
@@ -81,24 +88,32 @@ class Head(Ridge):
             allowed[:, classes] = sigmoid(_VETO_SLOPE * (by_class[:, classes] - against))
         return allowed
 
-    def _calibrated_gain(self) -> float:
+    def _calibrated_gain(self, class_sums: np.ndarray) -> float:
         """The gain that best explains the left-out exemplars, drawn towards the usual one."""
         classes, taught = self.anchors.classes, self.anchors.weights >= 1
         rows = np.flatnonzero(taught & (np.bincount(classes, taught)[classes] > 1))
         left_out = self.left_out()[rows].astype(np.float32)
-        chances = softmax(_GAINS[:, None, None] * left_out)[:, np.arange(len(rows)), classes[rows]]
+        points, own = self.points[rows], (np.arange(len(rows)), classes[rows])
+        to_prototypes = products(points, self._prototypes)
+        others = class_sums[classes[rows]] - points * self.anchors.weights[rows, None]
+        to_prototypes[own] = (points * unit(others, np.zeros(others.shape[1]))).sum(axis=1)
+        logits = _GAINS[:, None, None] * left_out + _PROTOTYPE_GAIN * to_prototypes
+        chances = softmax(logits)[:, own[0], own[1]]
         surprise = np.log(_GAINS / _USUAL_GAIN) ** 2 / (2 * _GAIN_SPREAD**2)
         return float(_GAINS[np.argmin(surprise - np.log(chances + 1e-3).sum(axis=1))])
 
     def _familiarity_scale(self) -> tuple[np.ndarray, float]:
         """Each class's threshold, the cosine at which it is as likely as not, and the slope."""
         classes, count = self.anchors.classes, self.anchors.class_count
+        sizes = np.bincount(classes, self.anchors.weights)
         if self.prior.even_odds:
             gaps = np.log(1 - self.prior.even_odds(self.anchors.features))
             gaps = np.bincount(classes, gaps) / np.bincount(classes)
-            thresholds, slope = 1 - np.exp(gaps) * min(count, _MANY) ** _CLASS_POWER, _REAL_SLOPE
+            gaps += _CLASS_POWER * np.log(min(count, _MANY))
+            gaps -= _EXEMPLAR_POWER * np.log(np.clip(sizes, 1, _MANY))
+            thresholds, slope = 1 - np.exp(gaps), _REAL_SLOPE
         else:  # Half way between how near strangers and kin come among the reference objects.
-            kin, strangers = self.prior.expected(np.bincount(classes, self.anchors.weights))
+            kin, strangers = self.prior.expected(sizes)
             thresholds = (kin + strangers) / 2
             margin = float((_nearness(kin) - _nearness(thresholds)).mean())
             slope = _KIN_LOG_ODDS / max(margin, 0.1)
