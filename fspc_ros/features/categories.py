@@ -34,6 +34,7 @@ _INPUTS = (
     FLOOR_INPUTS + 2 * len(_ABOVE_SENSOR) + len(_RANGES) + 3 * observation.EDGE_KINDS + STATE_INPUTS
 )
 _SOFTENING = 1.5  # of the logits, as the network is surer than real objects warrant
+_BARE_SHARE = 0.2  # of the answer without surroundings, so that an object is like its bare cloud
 _LENGTH = 1.5  # of the features, beside shape features of length 1
 # Diagonals in metres. Below the first, categories say little and fine shape says all.
 _SMALLEST, _FULLY_COUNTED = 0.1, 0.5
@@ -55,7 +56,9 @@ class CategoryNet(Network):
 
     def forward(self, shapes: Values, sizes: Values, surroundings: Values) -> Values:
         """Logits, from the PointNet's unprojected features and the two kinds of inputs below."""
-        shape = self.shape(joined(shapes, sizes))
+        return self.logits_of(self.shape(joined(shapes, sizes)), surroundings)
+
+    def logits_of(self, shape: Values, surroundings: Values) -> Values:
         return self.logits(self.both(joined(shape, self.surroundings(surroundings))))
 
 
@@ -73,8 +76,13 @@ class Categories:
 
     def features(self, shapes: np.ndarray, sizes: np.ndarray, around: np.ndarray) -> np.ndarray:
         """(N, dimension): roots of probabilities, whose dot product says how far two agree."""
-        inputs = size_inputs(sizes), surroundings_inputs(around, self.segmenter)
-        shares = softmax(self._network(shapes, *inputs) / _SOFTENING) @ self._network.columns
+        context = surroundings_inputs(around, self.segmenter)
+        shape = self._network.shape(joined(shapes, size_inputs(sizes)))
+        logits = self._network.logits_of(
+            np.vstack([shape, shape]), np.vstack([context, 0 * context])
+        )
+        seen, bare = np.split(softmax(logits / _SOFTENING), 2)
+        shares = (seen + _BARE_SHARE * (bare - seen)) @ self._network.columns
         weight = np.interp(sizes[:, DIAGONAL], np.log([_SMALLEST, _FULLY_COUNTED]), (0, _LENGTH))
         return np.sqrt(shares / shares.sum(axis=1, keepdims=True)) * weight[:, None]
 

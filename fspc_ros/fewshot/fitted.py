@@ -56,7 +56,10 @@ class Fitted:
     def scores_as_published(
         self, features: np.ndarray, seen: np.ndarray, study: StudySettings
     ) -> ClassScores:
-        """Familiar is what falls in a cluster with a labelled object."""
+        """Familiar is what falls in a cluster with a labelled object.
+
+        The method gives no probabilities, so the winner has them all, even by a tie-break.
+        """
         positions = reduce(np.concatenate([self.support.features, features, seen]), study.reducer)
         clusters = cluster(positions, study, self.support.class_count)
         votes, decided = vote_in_clusters(
@@ -64,7 +67,9 @@ class Fitted:
         )
         scores = self.scores(features)
         familiarity = (decided[: len(features)] + scores.familiarity) / 2
-        return _overruled(scores, votes[: len(features)])._replace(familiarity=familiarity)
+        shares = _overruled(scores, votes[: len(features)]).probabilities
+        winners = np.eye(shares.shape[1])[shares.argmax(axis=1)]
+        return scores._replace(probabilities=winners, familiarity=familiarity)
 
 
 def _overruled(scores: ClassScores, probabilities: np.ndarray) -> ClassScores:

@@ -20,7 +20,8 @@ from fspc_ros.segmentation.patches import Patches, grow_patches
 from fspc_ros.segmentation.rounds import Assembly, PartScores, assemble
 from fspc_ros.segmentation.sampling import Sample, sample_cloud
 
-_LEAST_WHOLENESS = 0.45  # below it, a part is most likely a scrap of something larger
+# Below this wholeness a part is most likely a scrap. A LiDAR's sparse objects never look very whole.
+_LEAST_WHOLENESS = {"room": 0.45, "tabletop": 0.45, "lidar": 0.2}
 _ROLL_PENALTY = 1.0  # in logits: most cameras are upright
 _NOTHING = PartScores(np.empty(0, np.int32), np.empty((0, len(Structure))), np.empty(0), ())
 
@@ -114,7 +115,7 @@ class Segmenter:
         voxels = np.bincount(part_of_voxel + 1, minlength=len(part_scores.wholeness) + 1)[1:]
         is_object = (
             (part_scores.structure[:, Structure.OBJECT] > 0.5)
-            & (part_scores.wholeness > _LEAST_WHOLENESS)
+            & (part_scores.wholeness > _LEAST_WHOLENESS[self.settings.preset])
             & (voxels >= self.settings.min_voxels)
         )
         if is_object.any():

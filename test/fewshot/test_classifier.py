@@ -232,3 +232,9 @@ def test_a_name_needs_min_score_and_the_guesses_are_offered_anyway(classifier, w
             assert (label, score) == guesses[0]
         else:
             assert (label, score) == (UNKNOWN, pytest.approx(1 - guesses[0].score))
+
+
+def test_the_published_vote_names_though_each_class_has_one_exemplar(classifier, world):
+    features, labels = world().draw([1] * 5)
+    fitted = classifier(method="paper").fit_features(features, labels)
+    assert fitted.predict_features(features + 0.01).tolist() == labels.tolist()
