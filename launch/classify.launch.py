@@ -20,6 +20,7 @@ TEXTS = {
     "preset": "Kind of scene: room (default), tabletop or lidar.",
     "bank": "Exemplar bank (default: $ROS_HOME/fspc_ros/bank.db).",
     "model": "Encoder weights from `fspc train` (default: the shipped ones).",
+    "min_score": "Below this score, from 0 to 1, an object is unknown (default: 0.5).",
     "fixed_frame": "Frame of the object map, or none (default: map, odom or world).",
     "params_file": f"A YAML file of parameters, or one of: {', '.join(SENSORS)}.",
     "namespace": "Namespace of the nodes.",
@@ -50,10 +51,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
 
     def node(package: str, executable: str, parameters: list[str], *more: str, **options) -> Node:
-        values = {
-            name: given[name].lower() == "true" if name in SWITCHES else given[name]
-            for name in filter(given.get, parameters)
-        }
+        values = {name: _value(name, given[name]) for name in filter(given.get, parameters)}
         return Node(
             package=package,
             executable=executable,
@@ -64,7 +62,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
         )
 
     shared = ["topic", "camera_info_topic", "use_sim_time"]
-    parameters = [*shared, "preset", "bank", "model", "fixed_frame", "viewer"]
+    parameters = [*shared, "preset", "bank", "model", "min_score", "fixed_frame", "viewer"]
     file = ["--params-file", _locate(given["params_file"])] if given["params_file"] else []
     # A replay is pointless without the node, but a robot's launch must outlive it.
     on_exit = Shutdown() if given["bag"] else None
@@ -82,6 +80,12 @@ def _nodes(context: LaunchContext) -> list[Node]:
         ]
         nodes.append(node("rviz2", "rviz2", ["use_sim_time"], arguments=options))
     return nodes
+
+
+def _value(name: str, text: str) -> bool | float | str:
+    if name in SWITCHES:
+        return text.lower() == "true"
+    return float(text) if name == "min_score" else text
 
 
 def _end_if_failed(event: ProcessExited, context: LaunchContext) -> None:

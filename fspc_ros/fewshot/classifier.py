@@ -146,13 +146,15 @@ class FewShotClassifier(Estimator):
     def describe(self, clouds: Sequence[Thing]) -> np.ndarray:
         """(N, D) features. A cloud without a shape gets zeros, which are always unknown."""
         objects = {
-            i: p for i, cloud in enumerate(clouds) if (p := object_points(cloud)) is not None
+            i: (points, surroundings_of(cloud))
+            for i, cloud in enumerate(clouds)
+            if (points := object_points(cloud)) is not None
         }
         features = np.zeros((len(clouds), self.dimension), np.float32)
         if objects:
-            around = np.array([surroundings_of(clouds[i]) for i in objects])
+            shapes, around = zip(*objects.values(), strict=True)
             features[list(objects)] = self.encoder.encode(
-                list(objects.values()), self.settings.use_size, around
+                shapes, self.settings.use_size, np.array(around)
             )
         return features
 
@@ -316,12 +318,14 @@ class FewShotClassifier(Estimator):
         self._pool.add(features[has_shape(features)])
 
     def _refit_in_background(self) -> None:
-        """Without the lock, or a lesson would wait. One that overtakes this has its own map."""
+        """Without the lock, or a lesson would wait. If one overtakes this, it runs again."""
         revision = self.revision
         if fitted := self._embedded(self._fitted):
             with self._teaching:
                 if revision == self.revision:
                     self._adopt(fitted)
+                else:  # the lesson's own map may lack the newest objects
+                    self._refits.request()
 
     def _transfer(
         self, features: np.ndarray, method: Transfer

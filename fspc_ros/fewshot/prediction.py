@@ -52,7 +52,8 @@ class Assignment:
         ranks = np.argsort(-self.chances, axis=1, kind="stable")[:, :MOST_HYPOTHESES]
         labels: Any = self.classes.astype(str)[ranks].tolist()
         scores: Any = np.take_along_axis(self.chances, ranks, axis=1).tolist()
-        return [tuple(map(Hypothesis, *both)) for both in zip(labels, scores, strict=True)]
+        guesses = (map(Hypothesis, *both) for both in zip(labels, scores, strict=True))
+        return [tuple(each for each in ranked if each.score > 0) for ranked in guesses]
 
 
 @dataclass(frozen=True, eq=False)

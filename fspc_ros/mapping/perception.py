@@ -99,7 +99,7 @@ class Perception:
     @one_blas_thread()
     def process(self, scan: Scan) -> Snapshot:
         self._follow_bank()
-        start = perf_counter()
+        start, taught = perf_counter(), self.teacher.revision
         with self._lock:
             pending = self._mapper.begin(scan)
         frame = self.pipeline.analyse(pending.xyz, scan.up)
@@ -110,6 +110,9 @@ class Perception:
             if pending.jump is not None:
                 self._forgetting.map_moved(self._mapper.map, pending.jump)
             self._unobserved += [track.best_view().features for track in confirmed]
+            if self.teacher.revision != taught:  # so the frame's own labels are out of date
+                self._revision = None
+                self._relabel_if_taught()
         self._judge_fused_shapes()
         with self._lock:
             notice = "; ".join(filter(None, [*pending.notices, *self._notices.values()]))

@@ -156,3 +156,27 @@ def test_mistakes_are_named(fspc, arguments, cause):
     write_cloud("a.ply", np.eye(3))
     outcome = fspc("classify", "a.ply", *arguments)
     assert outcome.code == 1 and cause in outcome.err
+
+
+@pytest.mark.parametrize("kind", ["scene", "bag"])
+def test_min_score_decides_which_guesses_become_labels(fspc, shapes, kind, request):
+    source = request.getfixturevalue(kind)
+    fspc("teach", "crate", "crate.npy")
+    fspc("teach", "ball", "ball.npy")
+    doubtful, bold = (
+        fspc("classify", source, "--json", "--min-score", least).records[-1]["objects"]
+        for least in (1, 0)
+    )
+    assert {found["label"] for found in doubtful} == {"unknown"}
+    assert [found["hypotheses"] for found in doubtful] == [found["hypotheses"] for found in bold]
+    for found in bold:
+        assert {"label": found["label"], "score": found["score"]} in found["hypotheses"]
+    assert fspc("classify", source, "--min-score", 50).code == 2
+
+
+def test_a_whole_object_has_its_label_first_among_its_hypotheses(fspc, shapes):
+    fspc("teach", "crate", "crate.npy")
+    fspc("teach", "ball", "ball.npy")
+    (found,) = fspc("classify", "ball.npy", "--whole", "--json").records[0]["objects"]
+    assert [each["label"] for each in found["hypotheses"]] == ["ball", "crate"]
+    assert found["hypotheses"][0] == {"label": "ball", "score": found["score"]}

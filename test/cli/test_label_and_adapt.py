@@ -34,7 +34,7 @@ def test_labelling_resumes_without_playing_the_bag_again(label, bag, monkeypatch
     assert "2 of" in first and "resumes" in first
 
     monkeypatch.setattr(Recognition, "scans", None)
-    second = label(bag, ["[b]table"] + [""] * 100)
+    second = label(bag, ["[b]table"] + [""] * 100, "--min-score", "0.3")
     assert list(Bank().counts()) == ["[b]table", "chair"]
     numbers = asked(first)[:2] + asked(second)
     assert sorted(map(int, numbers)) == list(range(1, len(numbers) + 1))

@@ -238,3 +238,32 @@ def test_the_published_vote_names_though_each_class_has_one_exemplar(classifier,
     features, labels = world().draw([1] * 5)
     fitted = classifier(method="paper").fit_features(features, labels)
     assert fitted.predict_features(features + 0.01).tolist() == labels.tolist()
+
+
+def test_objects_are_taken_in_order_and_never_looked_up(classifier, block):
+    """A column of a shuffled table is indexed by its rows' old numbers."""
+    clouds = {"box": block(1, 1, 1), "pole": block(0.1, 0.1, 2)}
+    fitted = classifier().fit(clouds.values(), list(clouds))
+    assert fitted.predict(clouds.values()).tolist() == ["box", "pole"]
+
+
+def test_a_cloud_without_a_shape_gets_no_guess(classifier, block):
+    fitted = classifier().fit([block(1, 1, 1)], ["box"])
+    assert fitted.assign(fitted.describe(SHAPELESS)).hypotheses() == [()] * len(SHAPELESS)
+
+
+def test_objects_observed_during_a_lesson_still_count(classifier, world, monkeypatch):
+    monkeypatch.setattr(background, "PAUSE", 0.001)
+    made_up, live = world(), classifier()
+    live.fit_features(*made_up.draw([2] * 4))
+    embedded, lesson = live._embedded, [live._fitted]
+
+    def overtaken(fitted):
+        if lesson:  # its map was made before the objects came
+            live._adopt(lesson.pop())
+        return embedded(fitted)
+
+    monkeypatch.setattr(live, "_embedded", overtaken)
+    live.observe_in_background(made_up.draw([5] * 4)[0])
+    wait_for_refit()
+    assert len(live._fitted.layout.points) == 8 + 20

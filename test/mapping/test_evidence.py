@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from fspc_ros.fewshot.bank import Exemplar
 from fspc_ros.fewshot.labels import Kind
@@ -78,3 +79,14 @@ def test_the_fused_shape_has_a_say():
     assert feed(evidence, ["table"] * 9, score=0.45)[-1] == "unknown"
     evidence.add_fused(replace(evidence.views[0], scores={"table": 0.95}), 0.5)
     assert (evidence.label, round(evidence.score, 2)) == ("table", 0.6)
+
+
+def test_a_lesson_never_lifts_the_chances_above_one_in_all():
+    evidence = Evidence()
+    feed(evidence, [{"chair": 0.1}] + [{"chair": 0.95}] * 30, quality=1.0)
+    views = evidence.views_to_relabel(0.5)
+    for view in views:
+        view.scores = {"chair": 0.1}
+    taught = {view: {"chair": 0.1, "stool": 0.85} for view in views}
+    evidence.relabel(taught, {"chair", "stool"}, {}, 0.5, steady=False)
+    assert sum(score for _, score in evidence.hypotheses) == pytest.approx(1)

@@ -186,3 +186,22 @@ def test_a_taught_name_follows_its_object_but_not_one_put_in_its_place(stage, tf
     (post,) = stage.show(20, tf=tf).objects
     assert not post.taught
     assert all(np.ptp(view[:, 2]) > 1 for view in stage.perception.views(post.id))
+
+
+def test_a_frame_that_a_rename_overtakes_shows_the_new_name(stage, monkeypatch):
+    perception, analyse = stage.perception, stage.analyse
+    stage.show(5)
+    perception.teach_object("crate", stage.object("left").id)
+    perception.reset()
+
+    def overtaken(xyz, up):
+        frame = analyse(xyz, up)
+        perception.teacher.rename("crate", "box")
+        perception.view()
+        return frame
+
+    monkeypatch.setattr(stage, "analyse", overtaken)
+    stage.show()
+    monkeypatch.undo()
+    stage.show(3)
+    assert [label for label, _ in stage.object("left").hypotheses] == ["box"]

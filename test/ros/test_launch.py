@@ -80,3 +80,13 @@ def test_camera_info_topic_reaches_the_player(probe, in_a_file):
         finally:
             launch.send_signal(signal.SIGINT)
     assert launch.returncode == 0
+
+
+def test_min_score_reaches_the_node_as_a_number(probe):
+    command = launch_command(probe, min_score=".7")
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as launch:
+        try:
+            probe.wait_for(probe.clouds.get_subscription_count, "the node to start", START_SECONDS)
+            assert probe.get("min_score") == 0.7
+        finally:
+            launch.send_signal(signal.SIGINT)

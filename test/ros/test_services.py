@@ -166,3 +166,20 @@ def test_lessons_and_a_saved_map_outlast_the_node(probe):
     assert {found["id"]: found["label"] for found in exported} == before
     assert {int(d.id): d.results[0].hypothesis.class_id for d in detections} == before
     assert sorted(before.values()) == ["carton", "carton", "post"]
+
+
+def test_detections_carry_the_runners_up_after_the_label(live):
+    teach_both_kinds(live, live.show())
+    results = at(live.show(), stage.RIGHT_CARTON).results
+    assert [each.hypothesis.class_id for each in results] == ["carton", "post"]
+    assert results[0].hypothesis.score >= 0.5 > results[1].hypothesis.score > 0
+
+
+def test_below_min_score_a_detection_is_unknown_and_offers_its_best_guess(probe):
+    probe.start(min_score=1)
+    teach_both_kinds(probe, probe.show())
+    detections = probe.show()
+    unknown, guess, *_ = (each.hypothesis for each in at(detections, stage.RIGHT_CARTON).results)
+    assert (unknown.class_id, guess.class_id) == ("unknown", "carton")
+    assert unknown.score == pytest.approx(1 - guess.score)
+    assert label_at(detections, stage.LEFT_CARTON) == "carton"  # the user said so

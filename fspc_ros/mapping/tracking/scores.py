@@ -41,7 +41,9 @@ class RunningScores:
             means[label] = (
                 mean * new / old if falls else 1 - (1 - mean) * (1 - new) / (1 - old or 1)
             )
-        self._means, self._weight = means, self._weight or weight
+        total = max(sum(means.values()), 1.0)  # they are chances, of which one at most comes true
+        self._means = {label: mean / total for label, mean in means.items()}
+        self._weight = self._weight or weight
 
     def choose(
         self, fused: Scores | None, barred: Collection[str], least: float, steady: bool

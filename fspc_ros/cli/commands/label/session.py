@@ -24,8 +24,8 @@ class Session:
 
     def __init__(self, recognition: Recognition, source: Path, restart: bool = False) -> None:
         self.name = source.name
-        # What decides the objects; the bank's own path, the encoder and the device do not.
-        choices = replace(recognition.options, bank=None, model=None, device="")
+        # What decides the objects; the bank's own path, the encoder, device and least score do not.
+        choices = replace(recognition.options, bank=None, model=None, device="", min_score=0)
         key = hashlib.sha256(repr((choices, fingerprint(source.resolve()))).encode()).hexdigest()[
             :16
         ]
