@@ -38,3 +38,13 @@ def test_tf_that_gives_no_map_says_why(ros2, tmp_path, points, caplog, parent, c
     entries = [(1, "/points", ros2.cloud(points, stamp=1, frame="lidar"))]
     (scan,) = scans(ros2.write(tmp_path / "a", [*entries, (1, "/tf", ros2.tf(parent, child, 1))]))
     assert scan.pose is None and re.search(why, caplog.text)
+
+
+@pytest.mark.parametrize("unstamped", [{3}, set(range(10))])
+def test_a_cloud_without_a_stamp_has_the_pose_of_its_arrival(ros2, tmp_path, points, unstamped):
+    times = 100 + np.arange(10) / 10
+    entries = drive(ros2, points, times)
+    for i in unstamped:
+        entries[i] = (times[i], "/points", ros2.cloud(points, frame="lidar"))
+    found = scans(ros2.write(tmp_path / "a", entries))
+    assert_allclose([scan.pose[0, 3] for scan in found], times - 100, atol=1e-6)

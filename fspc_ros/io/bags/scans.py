@@ -5,6 +5,7 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice, takewhile
 from typing import Any
 
@@ -111,6 +112,11 @@ class BagScans:
         fixed_frame = self._fixed_frame
         if fixed_frame and not self._is_frame_given:  # As in the node, map takes over from odom.
             fixed_frame = self._tree.fixed_frame(scan.frame_id) or fixed_frame
+        if fixed_frame and not scan.stamp:
+            # The node would take the latest pose. Here TF is read ahead, so that is too late.
+            with suppress(TransformError):  # TF may be on another clock than the recorder.
+                arrived = replace(scan, stamp=record.time)
+                return replace(locate(arrived, self._tree, self._imu, fixed_frame), stamp=0.0)
         return locate(scan, self._tree, self._imu, fixed_frame)
 
     def _survey(self) -> str | None:
@@ -121,7 +127,8 @@ class BagScans:
         for record in records:
             with suppress(InputError):  # It is reported when its turn comes.
                 message = self._message(record)
-                clouds.append((frame_of(message), stamp_of(message)))
+                frame, stamp = frame_of(message), stamp_of(message)
+                clouds += [(frame, stamp), (frame, stamp or record.time)]
         if not clouds:
             return None
         for record in takewhile(lambda r: r.time < end, self._bag.records(self._tf_topics)):
