@@ -169,9 +169,12 @@ def test_lessons_and_a_saved_map_outlast_the_node(probe):
 
 
 def test_detections_carry_the_runners_up_after_the_label(live):
-    teach_both_kinds(live, live.show())
+    capture = stage.capture()
+    larger = capture.upright()[capture.instances.ravel() == 1] * 1.5
+    assert live.teach("crate", cloud=cloud_message(Header(), larger)).success
+    assert live.teach("carton", object_id=int(at(live.show(), stage.LEFT_CARTON).id)).success
     results = at(live.show(), stage.RIGHT_CARTON).results
-    assert [each.hypothesis.class_id for each in results] == ["carton", "post"]
+    assert [each.hypothesis.class_id for each in results] == ["carton", "crate"]
     assert results[0].hypothesis.score >= 0.5 > results[1].hypothesis.score > 0
 
 
