@@ -43,7 +43,8 @@ def print_job(name: str, options: Options) -> None:
         print(f"\n{name}: not run, as it needs {error.name}. `make benchmark` installs everything.")
         return
     try:
-        rows = [row.cells() for row in job.run(options)]
+        rows = [row.cells() if isinstance(row, Row) else row for row in job.run(options)]
     finally:
         end_baselines()
-    print_table(f"\n{name}: {str(job.__doc__).splitlines()[0]}", _COLUMNS, rows)
+    columns = getattr(job, "COLUMNS", _COLUMNS)
+    print_table(f"\n{name}: {str(job.__doc__).splitlines()[0]}", columns, rows)
