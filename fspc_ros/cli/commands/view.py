@@ -37,7 +37,7 @@ def command(
 
     with (
         suppress(KeyboardInterrupt),
-        recognition.perception() as perception,
+        recognition.perception(offline=False) as perception,
         closing(Viewer(perception, port)) as viewer,
     ):
         perception.configure(recognition.segmentation, mapping)

@@ -91,13 +91,13 @@ class Recognition:
         return _pipeline(self.options, Bank(self.bank).revision())
 
     @contextmanager
-    def perception(self) -> Iterator["Perception"]:
+    def perception(self, offline: bool = True) -> Iterator["Perception"]:
         """For one bag: the node's own loop, with an empty map."""
         from fspc_ros.mapping.perception import Perception
 
         teacher = self.teacher()
         with closing(teacher.classifier):
-            yield Perception(teacher, self.segmentation, offline=True)
+            yield Perception(teacher, self.segmentation, offline=offline)
 
     def teacher(self) -> "Teacher":
         from fspc_ros.fewshot.classifier import FewShotClassifier
