@@ -20,7 +20,7 @@ from fspc_ros.segmentation.patches import Patches, grow_patches
 from fspc_ros.segmentation.rounds import Assembly, PartScores, assemble
 from fspc_ros.segmentation.sampling import Sample, sample_cloud
 
-# Below this wholeness a part is most likely a scrap. A LiDAR's sparse objects never look very whole.
+# Below this wholeness a part is most likely a scrap. A LiDAR's sparse objects seldom look whole.
 _LEAST_WHOLENESS = {"room": 0.45, "tabletop": 0.45, "lidar": 0.2}
 _ROLL_PENALTY = 1.0  # in logits: most cameras are upright
 _NOTHING = PartScores(np.empty(0, np.int32), np.empty((0, len(Structure))), np.empty(0), ())
