@@ -104,7 +104,8 @@ class _Blas:
             if not self._users:
                 self._usual = [library.num_threads for library in self._libraries]
             self._users += change
-            self._apply()
+            if self._users == max(change, 0):  # the first to come, or the last to go
+                self._apply()
 
     def _apply(self) -> None:
         for library, count in zip(self._libraries, self._usual, strict=True):

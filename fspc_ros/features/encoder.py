@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import math
+import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -20,7 +21,8 @@ from fspc_ros.features.size import SIZE_COLUMNS, size_code
 from fspc_ros.geometry.observation import SURROUNDINGS
 from fspc_ros.geometry.sharing import share
 
-_BATCH = 256  # Objects prepared at once, which bounds the memory of a long list.
+_GPU_BATCH = 128  # Objects sent at once, which bounds the memory of a long list.
+_GPU = threading.Lock()  # One piece uses it while the next is prepared.
 _log = logging.getLogger(__name__)
 
 
@@ -65,33 +67,25 @@ class Encoder:
         if surroundings is None:
             surroundings = np.zeros((len(clouds), SURROUNDINGS), np.float32)
         features = np.empty((len(clouds), self.dimension), np.float32)
-        for start in range(0, len(clouds), _BATCH):
-            rows = slice(start, start + _BATCH)
-            shapes, sizes = self.unprojected(clouds[rows], use_size, start)
+
+        def describe(rows: slice) -> None:
+            shapes, sizes = self.unprojected(clouds[rows], use_size, rows.start)
             features[rows] = self.projected(shapes, sizes, surroundings[rows], use_size)
+
+        on_cpu = self.device == "cpu"
+        parts = _parts(len(clouds), self._model.architecture.cpu_batch if on_cpu else _GPU_BATCH)
+        with one_blas_thread():
+            share(lambda piece: describe(parts[piece]), len(parts))
         return features
 
-    @one_blas_thread()
     def unprojected(
         self, clouds: Sequence[np.ndarray], use_size: bool, first: int = 0
     ) -> tuple[np.ndarray, np.ndarray]:
         """The PointNet's own features, and the log sizes. Errors number the clouds from `first`."""
-        parts, on_cpu = (
-            _parts(len(clouds), self._model.architecture.cpu_batch),
-            self.device == "cpu",
-        )
+        inputs, sizes = self._model.architecture.prepare(*pack(clouds, first))
+        network = self._model.unprojected if self.device == "cpu" else self._on_gpu
+        return network(inputs, sizes, use_size), sizes
 
-        def work(piece: int) -> tuple[np.ndarray, np.ndarray]:
-            part = parts[piece]
-            inputs, sizes = self._model.architecture.prepare(
-                *pack(clouds[part], first + part.start)
-            )
-            return (self._model.unprojected(inputs, sizes, use_size) if on_cpu else inputs), sizes
-
-        values, sizes = map(np.concatenate, zip(*share(work, len(parts)), strict=True))
-        return (values if on_cpu else self._on_gpu(values, sizes, use_size)), sizes
-
-    @one_blas_thread()
     def projected(
         self, shapes: np.ndarray, sizes: np.ndarray, surroundings: np.ndarray, use_size: bool
     ) -> np.ndarray:
@@ -124,23 +118,26 @@ class Encoder:
         """If the GPU fails, this encoder stays on the CPU."""
         import torch
 
-        device = self.device
-        try:
-            model = self._halved = self._halved or _in_half_precision(self._model, device)
-            with torch.inference_mode():
-                sent = (torch.from_numpy(array).to(device).half() for array in (inputs, sizes))
-                return model.unprojected(*sent, use_size).float().cpu().numpy()
-        except RuntimeError as error:
-            reason = str(error).partition("\n")[0]
-            _log.warning("Describing objects on the CPU from now on, as the GPU failed: %s", reason)
-            self.device, self._halved = "cpu", None
-            return self._model.unprojected(inputs, sizes, use_size)
+        with _GPU:
+            try:
+                if (device := self.device) != "cpu":  # Another piece may have failed meanwhile.
+                    model = self._halved = self._halved or _in_half_precision(self._model, device)
+                    with torch.inference_mode():
+                        sent = (torch.from_numpy(a).to(device).half() for a in (inputs, sizes))
+                        return model.unprojected(*sent, use_size).float().cpu().numpy()
+            except RuntimeError as error:
+                reason = str(error).partition("\n")[0]
+                _log.warning(
+                    "Describing objects on the CPU from now on, as the GPU failed: %s", reason
+                )
+                self.device, self._halved = "cpu", None
+        return self._model.unprojected(inputs, sizes, use_size)
 
 
 def _parts(count: int, most: int) -> list[slice]:
     """Even pieces for two cores."""
     pieces = min(count, 2 * math.ceil(count / most / 2))
-    ends = (count * i // pieces for i in range(pieces + 1))
+    ends = (count * i // max(pieces, 1) for i in range(pieces + 1))
     return [slice(first, last) for first, last in pairwise(ends)]
 
 

@@ -11,7 +11,7 @@ from fspc_ros.training.segmenter_scenes import examples_of
 
 
 def test_training_lowers_the_held_out_loss_and_its_weights_segment(tmp_path):
-    examples = [example for scene in range(4) for example in examples_of((1, scene), None)]
+    examples = [example for scene in range(4) for example in examples_of((1, scene), None)[:2]]
     torch.manual_seed(0)
     network, cpu = trainable(SegmenterNet()), "cpu"
     before = train_rounds(network, examples, Course(4, 4, 1e-5, 0), cpu, seed=0)

@@ -11,7 +11,7 @@ from fspc_ros.fewshot.vectors import nearest
 from fspc_ros.geometry.jit import kernel
 
 MAX_MAPPED = 2500  # further points are placed among a sample of this many
-_EARLY_STEPS, _STEPS = 60, 240
+_EARLY_STEPS, _STEPS, _REFINING_STEPS = 60, 240, 80
 _EXAGGERATION = 8.0
 
 
@@ -37,7 +37,8 @@ def tsne(
     jitter = np.random.default_rng(0).normal(0, 1e-4, (count, 2))
     first = _principal_plane(features) if start is None else start
     positions = np.ascontiguousarray((first + jitter).T, np.float32)
-    _descend(positions, neighbours, affinities, _EARLY_STEPS if start is None else 0, _STEPS)
+    steps = (_EARLY_STEPS, _STEPS) if start is None else (0, _REFINING_STEPS)
+    _descend(positions, neighbours, affinities, *steps)
     return positions.T.copy()
 
 
