@@ -86,7 +86,9 @@ def _explains(convention: Convention, scan: Scan, surfaces: Surfaces, by_tf: Sur
         if convention.is_upside_down:
             return fit.floor < _BARE_FLOOR
         return fit.floor < _ONE_PLANE or abs(sideways) < _MOUNT_TOLERANCE
-    if fit.floor > _ONE_PLANE:
+    # From straight above, a floor and a wall look just like a wall and a ceiling.
+    looks_down = ahead < _MOUNT_TOLERANCE - 1
+    if fit.floor > _ONE_PLANE or (looks_down and by_tf.ceiling > _SOME_FLOOR):
         return False
     # A room's walls fit either way, so something else must support the turn.
     if not convention.is_upside_down:
