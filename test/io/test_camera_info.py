@@ -14,7 +14,6 @@ from fspc_ros.errors import InputError
 from fspc_ros.io.messages.camera_info import lens_of
 
 SHAPE = (240, 320)
-TRUE = (277.0, 277.0, 159.5, 119.5)
 DEPTH = np.full(SHAPE, 2000, np.uint16)
 CORNER = np.array([-159.5 / 277, -119.5 / 277, 1]) * 2
 
@@ -35,16 +34,17 @@ def record(ros, path, infos, depth=DEPTH):
 
 
 @pytest.mark.parametrize("scale", [0.25, 0.5, 0.75, 2, 4])
-def test_intrinsics_of_another_size_are_scaled_and_that_is_said_once(ros2, tmp_path, caplog, scale):
+def test_intrinsics_of_another_size_are_refused(ros2, tmp_path, scale):
     stale = ros2.camera_info(SHAPE, 277 * scale, 277 * scale, 160 * scale - 0.5, 120 * scale - 0.5)
+    with pytest.raises(InputError, match=r"CameraInfo's centre .* does not fit its 320x240 image"):
+        read(record(ros2, tmp_path / "a", {"/cam/depth/camera_info": stale}))
+
+
+def test_k_serves_where_only_p_is_stale_and_that_is_said_once(ros2, tmp_path, caplog):
+    stale = replace(info(ros2), p=info(ros2, 100, (480, 640)).p)
     scans = read(record(ros2, tmp_path / "a", {"/cam/depth/camera_info": stale}))
     assert_allclose(scans[0].xyz[0, 0], CORNER, 1e-5)
-    assert caplog.text.count("the intrinsics are scaled") == 1
-
-
-def test_k_serves_where_only_p_is_stale(ros2):
-    stale = replace(info(ros2), p=info(ros2, 100, (480, 640)).p)
-    assert lens_of(stale, SHAPE, False).intrinsics == TRUE
+    assert caplog.text.count("K is used in place of P") == 1
 
 
 @pytest.mark.parametrize("centre", [(170, 110), (159.5, 30), (200, 119.5)])
@@ -56,7 +56,7 @@ def test_a_real_lens_or_a_cropped_strip_is_left_alone(ros2, centre):
 @pytest.mark.parametrize(
     "intrinsics", [(277, 277, 0, 0), (277, 277, 40, 60), (277, 277, 400, 120), (1.9, 1.9, 160, 120)]
 )
-def test_intrinsics_that_no_scale_mends_are_refused(ros2, intrinsics):
+def test_impossible_intrinsics_are_refused(ros2, intrinsics):
     with pytest.raises(InputError, match="CameraInfo"):
         lens_of(ros2.camera_info(SHAPE, *intrinsics), SHAPE, False)
 

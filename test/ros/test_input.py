@@ -181,12 +181,12 @@ def test_the_only_camera_info_that_fits_is_found_and_mended(live):
     info, images = depth_messages(live)
     other = deepcopy(info)
     other.header.frame_id, other.k[0] = "color", 50.0
-    info.k[:6] *= 2
+    info.p[[0, 2, 5, 6]] = 2 * info.k[[0, 2, 4, 5]]
     live.set(topic="depth/image_rect")
     infos = {"color/camera_info": other, "elsewhere/info": info}
     detections = answer_once_calibrated(live, images["depth/image_rect"], infos)
     assert len({at(detections, thing).id for thing in stage.THINGS}) == 3
-    assert live.log.count("the intrinsics are scaled by 0.5") == 1
+    assert live.log.count("K is used in place of P") == 1
     live.wait_for(lambda: not live.count_subscribers("color/camera_info"), "the search to end")
 
 

@@ -10,8 +10,6 @@ from fspc_ros.errors import InputError
 from fspc_ros.io.messages.headers import frame_of
 
 _OFF_CENTRE = 0.2  # Of half the image. A real lens is within a few hundredths.
-_RESIZINGS = np.array([4 / 3, 3 / 2, 8 / 5, 2, 5 / 2, 8 / 3, 3, 16 / 5, 4, 5, 6, 8])
-_RESIZING_TOLERANCE = 0.08
 _MIN_FOCAL = 0.05  # Of the image's width: a field of view of 169 degrees.
 
 
@@ -90,6 +88,7 @@ def _for_size(matrices: list[np.ndarray], size: np.ndarray) -> tuple[np.ndarray,
     """fx, fy, cx, cy for an image of (width, height), from the first matrix that allows it.
 
     Simulators and resizing nodes change the size but leave K or P, as its centre then shows.
+    Scaling it would be a guess: Gazebo's is that of a default lens, whatever the field of view.
     """
     matrices = [each for each in matrices if np.isfinite(each).all() and each[:2].all()]
     if not matrices:
@@ -104,10 +103,4 @@ def _for_size(matrices: list[np.ndarray], size: np.ndarray) -> tuple[np.ndarray,
         is_resized = (centre < 1 - _OFF_CENTRE).all() or (centre > 1 + _OFF_CENTRE).all()
         if not is_resized and (matrix[2:] > 0).all() and (centre < 2).all():
             return matrix, "" if matrix is first else f"{fault}: K is used in place of P"
-    factors = np.concatenate([_RESIZINGS, 1 / _RESIZINGS])
-    misfits = abs(np.outer(factors, 2 * (first[2:] + 0.5) / size) - 1).max(axis=1)
-    if misfits.min() > _RESIZING_TOLERANCE:
-        raise InputError(f"{fault}: calibrate the camera at this size, or give a crop as its roi")
-    factor = factors[misfits.argmin()]
-    mended = np.r_[first[:2] * factor, (first[2:] + 0.5) * factor - 0.5]
-    return mended, f"{fault}: the intrinsics are scaled by {factor:.3g}"
+    raise InputError(f"{fault}: set the intrinsics for this size, or give a crop as its roi")
