@@ -170,7 +170,7 @@ def test_lessons_and_a_saved_map_outlast_the_node(probe):
 
 def test_detections_carry_the_runners_up_after_the_label(live):
     capture = stage.capture()
-    larger = capture.upright()[capture.instances.ravel() == 1] * 1.5
+    larger = capture.upright()[capture.instances.ravel() == 1] * 1.2  # Alike enough to be a rival.
     assert live.teach("crate", cloud=cloud_message(Header(), larger)).success
     assert live.teach("carton", object_id=int(at(live.show(), stage.LEFT_CARTON).id)).success
     results = at(live.show(), stage.RIGHT_CARTON).results
