@@ -11,7 +11,7 @@ from fspc_ros.geometry.jit import kernel, u64
 from fspc_ros.geometry.observation import Observation, no_surroundings
 from fspc_ros.geometry.transforms import about_z
 from fspc_ros.segmentation.segmenter import Segmentation
-from fspc_ros.segmentation.surroundings import surroundings_of
+from fspc_ros.segmentation.surroundings import measure_surroundings
 
 MOST_POINTS = 1024
 
@@ -30,7 +30,7 @@ def cut_out_all(segmentation: Segmentation) -> list[Cutout]:
     runs = _longest_runs(voxels.run_starts, voxels.of_run, segmentation.object_of_voxel)
     members, starts = _members(*runs, segmentation.count)
     cutouts = [cut_out(segmentation, members[start:stop]) for start, stop in pairwise(starts)]
-    figures = surroundings_of(segmentation, [cutout.box for cutout in cutouts])
+    figures = measure_surroundings(segmentation, [cutout.box for cutout in cutouts])
     return [replace(each, surroundings=row) for each, row in zip(cutouts, figures, strict=True)]
 
 

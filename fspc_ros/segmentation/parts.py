@@ -44,8 +44,8 @@ class VoxelTerms(NamedTuple):
 
 
 # Columns of `Parts.sums`: those terms, then the context.
-AREA, VOXELS, NORMAL, TRAITS, AT_BORDER = map(
-    VoxelTerms._fields.index, ("area", "voxels", "normal_x", "levelness", "at_border")
+AREA, VOXELS, NORMAL, TRAITS = map(
+    VoxelTerms._fields.index, ("area", "voxels", "normal_x", "levelness")
 )
 CONTEXT = len(VoxelTerms._fields)
 SUMS = CONTEXT + context.COLUMNS

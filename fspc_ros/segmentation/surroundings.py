@@ -27,7 +27,7 @@ _WIDEST_HOLE = 3  # pixels
 _TOUCHING = 0.04  # metres, and as much again for each metre of range
 
 
-def surroundings_of(segmentation: Segmentation, boxes: Sequence[Box]) -> np.ndarray:
+def measure_surroundings(segmentation: Segmentation, boxes: Sequence[Box]) -> np.ndarray:
     """(objects, SURROUNDINGS), from each object's box in the cloud's frame.
 
     All zeros on a tabletop, where neither the floor nor the neighbours say what a thing is.
