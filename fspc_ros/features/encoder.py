@@ -6,7 +6,6 @@ import math
 import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from fspc_ros.features.model import SHIPPED, EncoderModel, Reference, load_encod
 from fspc_ros.features.sampling import pack
 from fspc_ros.features.size import SIZE_COLUMNS, size_code
 from fspc_ros.geometry.observation import SURROUNDINGS
-from fspc_ros.geometry.sharing import share
+from fspc_ros.geometry.sharing import share_rows
 
 _GPU_BATCH = 128  # Objects sent at once, which bounds the memory of a long list.
 _GPU = threading.Lock()  # One piece uses it while the next is prepared.
@@ -72,10 +71,10 @@ class Encoder:
             shapes, sizes = self.unprojected(clouds[rows], use_size, rows.start)
             features[rows] = self.projected(shapes, sizes, surroundings[rows], use_size)
 
-        on_cpu = self.device == "cpu"
-        parts = _parts(len(clouds), self._model.architecture.cpu_batch if on_cpu else _GPU_BATCH)
+        most = self._model.architecture.cpu_batch if self.device == "cpu" else _GPU_BATCH
+        pieces = min(len(clouds), 2 * math.ceil(len(clouds) / most / 2))  # for two cores
         with one_blas_thread():
-            share(lambda piece: describe(parts[piece]), len(parts))
+            share_rows(describe, len(clouds), pieces)
         return features
 
     def unprojected(
@@ -132,13 +131,6 @@ class Encoder:
                 )
                 self.device, self._halved = "cpu", None
         return self._model.unprojected(inputs, sizes, use_size)
-
-
-def _parts(count: int, most: int) -> list[slice]:
-    """Even pieces for two cores."""
-    pieces = min(count, 2 * math.ceil(count / most / 2))
-    ends = (count * i // max(pieces, 1) for i in range(pieces + 1))
-    return [slice(first, last) for first, last in pairwise(ends)]
 
 
 def _in_half_precision(model: EncoderModel, device: str) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from fspc_ros.compute import one_blas_thread
 from fspc_ros.geometry.bits import in_words, keep_smallest
 from fspc_ros.geometry.jit import f32, floats, kernel
-from fspc_ros.geometry.sharing import share
+from fspc_ros.geometry.sharing import share_rows
 
 _ROWS_AT_ONCE = 2048  # More than the kept map has, so that its refits stay on their own thread.
 
@@ -16,9 +16,8 @@ def in_blocks(
     work: Callable[[np.ndarray], tuple[np.ndarray, ...]], rows: np.ndarray
 ) -> list[np.ndarray]:
     """The arrays of `work(rows)`, made in blocks, which bound the memory and share the cores."""
-    count = max(-(-len(rows) // _ROWS_AT_ONCE), 1)
-    ends = [len(rows) * i // count for i in range(count + 1)]
-    blocks = share(lambda i: work(rows[ends[i] : ends[i + 1]]), count)
+    pieces = max(-(-len(rows) // _ROWS_AT_ONCE), 1)
+    blocks = share_rows(lambda some: work(rows[some]), len(rows), pieces)
     return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
 

@@ -33,6 +33,11 @@ def share(work: Callable[[int], Result], pieces: int) -> list[Result]:
     return [results[piece] for piece in range(pieces)]
 
 
+def share_rows(work: Callable[[slice], Result], count: int, pieces: int) -> list[Result]:
+    """`work(rows)` for `count` rows, in even pieces."""
+    return share(lambda i: work(slice(count * i // pieces, count * (i + 1) // pieces)), pieces)
+
+
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One a process, as threads do not survive a fork."""

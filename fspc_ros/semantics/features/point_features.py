@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from fspc_ros.errors import InputError
-from fspc_ros.geometry.sharing import share
+from fspc_ros.geometry.sharing import share_rows
 
 FEATURE_NAMES = (
     "eigenvalue 1",
@@ -49,13 +49,13 @@ def point_features(xyz: np.ndarray, neighbours: int = 30) -> np.ndarray:
     features = np.empty((len(points), len(FEATURE_NAMES)), np.float32)
     tree = cKDTree(points, leafsize=32, balanced_tree=False)
 
-    def describe(batch: int) -> None:
+    def describe(batch: slice) -> None:
         # In the tree's order, so that successive searches find their leaves in the cache.
-        rows = tree.indices[batch * _BATCH_POINTS : (batch + 1) * _BATCH_POINTS]
+        rows = tree.indices[batch]
         _, members = tree.query(points[rows], min(neighbours, len(points)))
         features[rows] = _eigen_features(points.take(members.reshape(len(rows), -1), axis=0))
 
-    share(describe, math.ceil(len(points) / _BATCH_POINTS))
+    share_rows(describe, len(points), math.ceil(len(points) / _BATCH_POINTS))
     return features
 
 

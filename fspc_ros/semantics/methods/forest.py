@@ -10,7 +10,7 @@ import numpy as np
 
 from fspc_ros.errors import InputError
 from fspc_ros.geometry.jit import kernel
-from fspc_ros.geometry.sharing import share
+from fspc_ros.geometry.sharing import share_rows
 
 _BATCH_ROWS = 1024  # Rows that pass through one tree while it is in the cache.
 
@@ -75,11 +75,10 @@ class Forest:
         features = np.ascontiguousarray(features, np.float32)
         trees = self.roots, self.columns, self.thresholds, self.targets, self.shares
 
-        def vote(batch: int) -> None:
-            rows = slice(batch * _BATCH_ROWS, (batch + 1) * _BATCH_ROWS)
+        def vote(rows: slice) -> None:
             _vote(*trees, features[rows], votes[rows])
 
-        share(vote, math.ceil(len(features) / _BATCH_ROWS))
+        share_rows(vote, len(features), math.ceil(len(features) / _BATCH_ROWS))
         return votes / np.float32(255 * len(self.roots))
 
 
